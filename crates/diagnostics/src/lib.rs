@@ -1,0 +1,1 @@
+//! R-hat, ESS, MCSE, quantiles and the verdict, from plain slices.

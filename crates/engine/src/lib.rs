@@ -1,0 +1,1 @@
+//! Validated settings, and runs, sweeps and batches from start to verdict.

@@ -1,0 +1,1 @@
+//! R's model formulas, from text and a table to a checked design.

@@ -1,0 +1,1 @@
+//! Lanes of chains, vector maths, random streams and fused likelihoods.

@@ -1,0 +1,1 @@
+//! Metropolis-Hastings on blocks of chains: targets, proposals and warm-up.
