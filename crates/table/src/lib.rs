@@ -1,1 +1,15 @@
 //! Users' data files as plain named columns.
+//!
+//! [`Table::read`] takes delimited text, Parquet or Arrow IPC, as people really save them. A column
+//! that cannot be read without guessing is kept as [`Values::Unusable`], so that it is an error only
+//! for a model that uses it.
+
+mod column;
+mod error;
+mod source;
+mod table;
+
+pub use column::{Column, Factor, Values};
+pub use error::TableError;
+pub use source::{Format, format_of, read_text};
+pub use table::Table;
