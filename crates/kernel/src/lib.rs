@@ -1,1 +1,16 @@
 //! Lanes of chains, vector maths, random streams and fused likelihoods.
+//!
+//! One SIMD lane is one chain. Nothing here sums across lanes, so a chain's values do not depend
+//! on the vector width or on its neighbours. Generic functions are `#[inline(always)]`, so that
+//! [`dispatch!`] compiles them for each instruction set.
+
+mod lanes;
+mod level;
+pub mod math;
+mod streams;
+pub mod triangular;
+
+pub use fearless_simd::{self, Level, Simd, dispatch, prelude};
+pub use lanes::{LANE_GROUP, Lanes, Vector, load, store, vector_starts};
+pub use level::{UnknownLevel, level, level_name, supported_levels};
+pub use streams::{Purpose, StreamState, Streams};

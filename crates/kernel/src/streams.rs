@@ -1,0 +1,251 @@
+//! One xoshiro256++ stream for each lane, and variates from it.
+//!
+//! A lane's variates depend on its own stream and on the sequence of calls, never on its
+//! neighbours: a rejection loop leaves the streams of finished lanes where they are.
+
+use std::f64::consts::FRAC_PI_2;
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rand_xoshiro::rand_core::SeedableRng;
+use serde::{Deserialize, Serialize};
+
+use crate::math::{exp, ln, ln_in_range, sin_cos_in_range, splat};
+use crate::{LANE_GROUP, Vector, level, load, store, vector_starts};
+
+/// What a family of streams is for. Families lie 2^192 steps apart.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose {
+    /// The moves of the chains that are kept.
+    Chains,
+    /// The moves of the pilot chains.
+    Pilots,
+    /// Starting points.
+    Starts,
+}
+
+/// One chain's place in its stream.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StreamState {
+    words: [u64; 4],
+    /// The unused half of a pair of normal variates.
+    spare_normal: Option<f64>,
+}
+
+impl StreamState {
+    /// The streams of a range of chains, counted from 0.
+    ///
+    /// SplitMix64 expands the seed to a point on the generator's cycle of 2^256 - 1 states, and
+    /// chain k starts k x 2^128 steps further on. So the chains of one seed cannot overlap, and
+    /// those of two seeds do with a chance under 2^-60.
+    pub fn seeded(seed: u64, purpose: Purpose, chains: Range<usize>) -> Vec<Self> {
+        let mut generator = Xoshiro256PlusPlus::seed_from_u64(seed);
+        generator.jump_n(&[0, 0, chains.start as u64, purpose as u64]);
+        let next = |_| {
+            let words = bytemuck::cast::<_, [u64; 4]>(generator.state()).map(u64::from_le);
+            generator.jump();
+            Self { words, spare_normal: None }
+        };
+        chains.map(next).collect()
+    }
+}
+
+/// The streams of a block of chains. Each method fills whole rows of the block's width.
+#[derive(Clone, Debug)]
+pub struct Streams {
+    words: [Vec<u64>; 4],
+    spare_normals: Vec<f64>,
+    has_spare: bool,
+}
+
+impl Streams {
+    /// One lane for each state; all must have met the same calls. The padding repeats the last.
+    pub fn new(states: &[StreamState]) -> Self {
+        let width = states.len().next_multiple_of(LANE_GROUP);
+        let padded = || (0..width).map(|lane| &states[lane.min(states.len() - 1)]);
+        Self {
+            words: std::array::from_fn(|word| padded().map(|state| state.words[word]).collect()),
+            spare_normals: padded().map(|state| state.spare_normal.unwrap_or(0.0)).collect(),
+            has_spare: states.iter().any(|state| state.spare_normal.is_some()),
+        }
+    }
+
+    /// Where one lane has got to.
+    pub fn state(&self, lane: usize) -> StreamState {
+        StreamState {
+            words: std::array::from_fn(|word| self.words[word][lane]),
+            spare_normal: self.has_spare.then(|| self.spare_normals[lane]),
+        }
+    }
+
+    /// Uniform variates on the open interval (0, 1), from the top 52 bits of each output.
+    pub fn uniform(&mut self, rows: &mut [f64]) {
+        dispatch!(level(), simd => self.uniform_at(simd, rows));
+    }
+
+    /// Standard normal variates, by Box and Muller's method. None exceeds 8.6 in size.
+    pub fn normal(&mut self, rows: &mut [f64]) {
+        dispatch!(level(), simd => self.normal_at(simd, rows));
+    }
+
+    /// Gamma variates of a positive `shape` and scale 1 (Marsaglia and Tsang, 2000).
+    pub fn gamma(&mut self, shape: f64, rows: &mut [f64]) {
+        dispatch!(level(), simd => self.gamma_at(simd, shape, rows));
+    }
+
+    /// For each lane, one spherical Student-t vector down the rows: normal variates over a common
+    /// sqrt(chi-square / `freedom`). An infinite `freedom` leaves them normal.
+    pub fn student_t(&mut self, freedom: f64, rows: &mut [f64]) {
+        self.normal(rows);
+        if freedom.is_finite() {
+            dispatch!(level(), simd => self.divide_by_chi(simd, freedom, rows));
+        }
+    }
+
+    #[inline(always)]
+    fn width(&self) -> usize {
+        self.spare_normals.len()
+    }
+
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, lane: usize) -> Generator<S> {
+        let [a, b, c, d] = &self.words;
+        let lanes = lane..lane + S::u64s::LEN;
+        let words = [
+            S::u64s::from_slice(simd, &a[lanes.clone()]),
+            S::u64s::from_slice(simd, &b[lanes.clone()]),
+            S::u64s::from_slice(simd, &c[lanes.clone()]),
+            S::u64s::from_slice(simd, &d[lanes]),
+        ];
+        Generator { simd, words }
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, generator: Generator<S>, lane: usize) {
+        for (word, row) in generator.words.iter().zip(&mut self.words) {
+            word.store_slice(&mut row[lane..lane + S::u64s::LEN]);
+        }
+    }
+
+    #[inline(always)]
+    fn uniform_at<S: Simd>(&mut self, simd: S, rows: &mut [f64]) {
+        for row in rows.chunks_exact_mut(self.width()) {
+            for lane in vector_starts(simd, row.len()) {
+                let mut generator = self.load(simd, lane);
+                store(simd, generator.uniform(), row, lane);
+                self.store(generator, lane);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn normal_at<S: Simd>(&mut self, simd: S, rows: &mut [f64]) {
+        for row in rows.chunks_exact_mut(self.width()) {
+            if self.has_spare {
+                row.copy_from_slice(&self.spare_normals);
+            } else {
+                for lane in vector_starts(simd, row.len()) {
+                    let mut generator = self.load(simd, lane);
+                    let (first, second) = generator.normal_pair();
+                    store(simd, first, row, lane);
+                    store(simd, second, &mut self.spare_normals, lane);
+                    self.store(generator, lane);
+                }
+            }
+            self.has_spare = !self.has_spare;
+        }
+    }
+
+    #[inline(always)]
+    fn gamma_at<S: Simd>(&mut self, simd: S, shape: f64, rows: &mut [f64]) {
+        for row in rows.chunks_exact_mut(self.width()) {
+            for lane in vector_starts(simd, row.len()) {
+                let mut generator = self.load(simd, lane);
+                store(simd, generator.gamma(shape), row, lane);
+                self.store(generator, lane);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn divide_by_chi<S: Simd>(&mut self, simd: S, freedom: f64, rows: &mut [f64]) {
+        for lane in vector_starts(simd, self.width()) {
+            let mut generator = self.load(simd, lane);
+            let factor = (splat(simd, 0.5 * freedom) / generator.gamma(0.5 * freedom)).sqrt();
+            self.store(generator, lane);
+            for row in rows.chunks_exact_mut(self.width()) {
+                store(simd, load(simd, row, lane) * factor, row, lane);
+            }
+        }
+    }
+}
+
+/// One vector of streams, held in registers.
+#[derive(Clone, Copy)]
+struct Generator<S: Simd> {
+    simd: S,
+    words: [S::u64s; 4],
+}
+
+impl<S: Simd> Generator<S> {
+    /// xoshiro256++ (Blackman and Vigna, 2021).
+    #[inline(always)]
+    fn next(&mut self) -> S::u64s {
+        let [a, b, c, d] = self.words;
+        let (sum, ca, db) = (a + d, c ^ a, d ^ b);
+        self.words = [a ^ db, b ^ ca, ca ^ (b << 17), (db << 45) | (db >> 19)];
+        ((sum << 23) | (sum >> 41)) + a
+    }
+
+    /// (k + 1/2) / 2^52, for k in the top 52 bits.
+    #[inline(always)]
+    fn to_unit(bits: S::u64s) -> Vector<S> {
+        Vector::<S>::from_bits((bits >> 12) | 1f64.to_bits()) - (1.0 - f64::EPSILON / 2.0)
+    }
+
+    #[inline(always)]
+    fn uniform(&mut self) -> Vector<S> {
+        Self::to_unit(self.next())
+    }
+
+    #[inline(always)]
+    fn normal_pair(&mut self) -> (Vector<S>, Vector<S>) {
+        let radius = (ln_in_range(self.simd, self.uniform()) * -2.0).sqrt();
+        // The angle covers a quarter of the circle. Two spare bits negate and swap the pair, which
+        // carries that arc onto the other three.
+        let bits = self.next();
+        let (sin, cos) = sin_cos_in_range(self.simd, (Self::to_unit(bits) - 0.5) * FRAC_PI_2);
+        let radius = Vector::<S>::from_bits(radius.to_bits() | ((bits >> 11) << 63));
+        let swap = (bits & (1 << 10)).simd_eq(0);
+        (radius * swap.select(cos, sin), radius * swap.select(sin, cos))
+    }
+
+    #[inline(always)]
+    fn gamma(&mut self, shape: f64) -> Vector<S> {
+        let simd = self.simd;
+        // Below 1, Gamma(a) = Gamma(a + 1) U^(1/a).
+        let d = if shape < 1.0 { shape + 1.0 } else { shape } - 1.0 / 3.0;
+        let c = 1.0 / (9.0 * d).sqrt();
+        let mut variate = splat(simd, 0.0);
+        let mut done = S::mask64s::splat(simd, false);
+        while done.any_false() {
+            let before = self.words;
+            let (normal, _) = self.normal_pair();
+            let log_uniform = ln_in_range(simd, self.uniform());
+            let root = normal.mul_add(c, 1.0);
+            let cube = root * root * root;
+            // The logarithm of a negative cube is NaN, which rejects.
+            let bound = (ln(simd, cube) - (cube - 1.0)).mul_add(d, normal * normal * 0.5);
+            variate = done.select(variate, cube * d);
+            for (word, old) in self.words.iter_mut().zip(before) {
+                *word = done.select(old, *word);
+            }
+            done |= log_uniform.simd_lt(bound);
+        }
+        if shape < 1.0 {
+            variate *= exp(simd, ln_in_range(simd, self.uniform()) / shape);
+        }
+        variate
+    }
+}

@@ -1,0 +1,96 @@
+//! A lower-triangular factor, applied to every lane.
+
+use fearless_simd::{dispatch, prelude::*};
+use serde::{Deserialize, Serialize};
+
+use crate::math::splat;
+use crate::{Lanes, Vector, level, load, store};
+
+/// A square root L of a covariance, LL', with a positive diagonal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Factor {
+    /// The diagonal alone.
+    Diagonal(Vec<f64>),
+    /// Row `i` holds its first `i + 1` entries.
+    Lower(Vec<Vec<f64>>),
+}
+
+impl Factor {
+    /// The identity matrix.
+    pub fn identity(dimension: usize) -> Self {
+        Self::Diagonal(vec![1.0; dimension])
+    }
+
+    /// The number of rows.
+    pub fn dimension(&self) -> usize {
+        match self {
+            Self::Diagonal(diagonal) => diagonal.len(),
+            Self::Lower(rows) => rows.len(),
+        }
+    }
+
+    /// The entries of a row before the diagonal (none if it has only zeros), and the diagonal one.
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> (&[f64], f64) {
+        match self {
+            Self::Diagonal(diagonal) => (&[], diagonal[row]),
+            Self::Lower(rows) => (&rows[row][..row], rows[row][row]),
+        }
+    }
+
+    /// Replaces z with Lz.
+    pub fn multiply(&self, z: &mut Lanes) {
+        dispatch!(level(), simd => self.apply::<_, false>(simd, z));
+    }
+
+    /// Replaces x with the z that solves Lz = x.
+    pub fn solve(&self, x: &mut Lanes) {
+        dispatch!(level(), simd => self.apply::<_, true>(simd, x));
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd, const SOLVE: bool>(&self, simd: S, lanes: &mut Lanes) {
+        let (width, dimension) = (lanes.width(), self.dimension());
+        for index in 0..dimension {
+            // Row i needs the old rows above it to multiply, and the new ones to solve.
+            let row = if SOLVE { index } else { dimension - 1 - index };
+            let (above, rest) = lanes.as_mut_slice().split_at_mut(row * width);
+            let mut lane = 0;
+            // Four sums at a time hide the latency of the multiply-add.
+            while lane + 4 * Vector::<S>::LEN <= width {
+                self.apply_row::<S, SOLVE, 4>(simd, row, above, &mut rest[..width], lane);
+                lane += 4 * Vector::<S>::LEN;
+            }
+            while lane < width {
+                self.apply_row::<S, SOLVE, 1>(simd, row, above, &mut rest[..width], lane);
+                lane += Vector::<S>::LEN;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn apply_row<S: Simd, const SOLVE: bool, const VECTORS: usize>(
+        &self,
+        simd: S,
+        row: usize,
+        above: &[f64],
+        values: &mut [f64],
+        lane: usize,
+    ) {
+        let (entries, diagonal) = self.row(row);
+        let mut sums = [splat(simd, 0.0); VECTORS];
+        for (column, &entry) in entries.iter().enumerate() {
+            let inputs = &above[column * values.len() + lane..][..VECTORS * Vector::<S>::LEN];
+            for (vector, sum) in sums.iter_mut().enumerate() {
+                *sum = load(simd, inputs, vector * Vector::<S>::LEN).mul_add(entry, *sum);
+            }
+        }
+        for (vector, &sum) in sums.iter().enumerate() {
+            let at = lane + vector * Vector::<S>::LEN;
+            let value = load(simd, values, at);
+            let result = if SOLVE { (value - sum) / diagonal } else { value.mul_add(diagonal, sum) };
+            store(simd, result, values, at);
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The density to sample.
+
+use manychain_kernel::Lanes;
+use nalgebra::DMatrix;
+
+use crate::Gaussian;
+
+/// A failure that stops the run. A point outside the support is not one: its log density is -inf.
+pub type TargetError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A density known up to a constant, evaluated for a block of chains at once.
+///
+/// A lane's results must depend on that lane alone. Only [`dimension`](Self::dimension) and
+/// [`log_density`](Self::log_density) are required.
+pub trait Target: Sync {
+    /// The number of coordinates in a chain's state.
+    fn dimension(&self) -> usize;
+
+    /// Writes each lane's log density. NaN and -inf both mean "outside the support".
+    fn log_density(&self, points: &Lanes, log_density: &mut [f64]) -> Result<(), TargetError>;
+
+    /// Whether [`gradient`](Self::gradient) is implemented.
+    fn has_gradient(&self) -> bool {
+        false
+    }
+
+    /// Writes each lane's log density and its gradient.
+    fn gradient(
+        &self,
+        _points: &Lanes,
+        _log_density: &mut [f64],
+        _gradient: &mut Lanes,
+    ) -> Result<(), TargetError> {
+        Err("this target has no gradient".into())
+    }
+
+    /// What is stored for each draw. By default the coordinates, as `x`, or `x[1]`, `x[2]`, ...
+    fn columns(&self) -> Vec<Column> {
+        match self.dimension() {
+            1 => vec![Column::parameter("x")],
+            dimension => (1..=dimension).map(|i| Column::parameter(format!("x[{i}]"))).collect(),
+        }
+    }
+
+    /// Writes one row for each of [`columns`](Self::columns). Called for kept draws only.
+    fn record(&self, points: &Lanes, values: &mut Lanes) -> Result<(), TargetError> {
+        values.clone_from(points);
+        Ok(())
+    }
+
+    /// Changes `point` so that [`record`](Self::record) gives `value` in a parameter's `column`.
+    fn assign(&self, point: &mut [f64], column: usize, value: f64) -> Result<(), TargetError> {
+        *point.get_mut(column).ok_or("it is not a coordinate")? = value;
+        Ok(())
+    }
+
+    /// Points from which Newton's method reaches every mode that matters: one, if the density is
+    /// log-concave. With none, nothing is known, and chains start dispersed.
+    fn mode_guesses(&self) -> Vec<Guess> {
+        Vec::new()
+    }
+
+    /// Roughly how many arithmetic operations one chain's log density takes, or 0 if unknown.
+    fn operations(&self) -> u64 {
+        0
+    }
+
+    /// What the user should hear about this model, given its Laplace approximation.
+    fn cautions(&self, _laplace: &Gaussian) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// A stored quantity.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    /// As Stan or R would name it.
+    pub name: String,
+    /// Stored as `int32`, not `float64`.
+    pub integer: bool,
+    /// A function of the parameters, so that it may be constant or NaN without failing the run.
+    pub derived: bool,
+}
+
+impl Column {
+    /// A real parameter.
+    pub fn parameter(name: impl Into<String>) -> Self {
+        Self { name: name.into(), integer: false, derived: false }
+    }
+}
+
+/// Where to begin looking for a mode.
+#[derive(Clone, Debug)]
+pub struct Guess {
+    /// A point of finite density.
+    pub point: Vec<f64>,
+    /// A square matrix B with BB' roughly the posterior covariance. Derivatives are taken along
+    /// its columns, which is what keeps a badly scaled model accurate.
+    pub basis: DMatrix<f64>,
+}
+
+/// A target from a closure that gives the log density of one chain's point.
+pub struct Density<F> {
+    dimension: usize,
+    log_density: F,
+}
+
+impl<F: Fn(&[f64]) -> f64 + Sync> Density<F> {
+    /// A target of `dimension` coordinates.
+    pub fn new(dimension: usize, log_density: F) -> Self {
+        Self { dimension, log_density }
+    }
+}
+
+impl<F: Fn(&[f64]) -> f64 + Sync> Target for Density<F> {
+    fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    fn log_density(&self, points: &Lanes, log_density: &mut [f64]) -> Result<(), TargetError> {
+        let log_density = &mut log_density[..points.chains()];
+        if self.dimension == 1 {
+            // A row is already a list of points, and the compiler can vectorise this loop.
+            for (out, x) in log_density.iter_mut().zip(points.row(0)) {
+                *out = (self.log_density)(std::slice::from_ref(x));
+            }
+        } else {
+            let mut point = Vec::with_capacity(self.dimension);
+            for (lane, out) in log_density.iter_mut().enumerate() {
+                point.clear();
+                point.extend(points.lane(lane));
+                *out = (self.log_density)(&point);
+            }
+        }
+        Ok(())
+    }
+}
