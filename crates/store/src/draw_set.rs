@@ -1,0 +1,177 @@
+//! A rectangle of draws, read one column at a time from wherever it is kept.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::foreign::ForeignDraws;
+use crate::part::{INDEX_COLUMNS, Parts};
+use crate::{ColumnSpec, Layout, Result, StoreError};
+
+/// The same number of draws from each of some chains. It keeps no file open, and several threads
+/// may read columns at once.
+#[derive(Debug)]
+pub struct DrawSet {
+    pub(crate) columns: Vec<ColumnSpec>,
+    pub(crate) chain_numbers: Vec<usize>,
+    pub(crate) draws: usize,
+    pub(crate) notices: Vec<String>,
+    pub(crate) source: Source,
+}
+
+#[derive(Debug)]
+pub(crate) enum Source {
+    /// Iteration-major columns.
+    Memory(Vec<Vec<f64>>),
+    /// Each shard's parts, with the positions of its chains among all.
+    Shards(Vec<(Range<usize>, Arc<Parts>)>),
+    Foreign(ForeignDraws),
+}
+
+impl DrawSet {
+    /// Draws held in memory: one vector per column, indexed `[iteration * chains + chain]`.
+    pub fn from_columns(
+        columns: Vec<ColumnSpec>,
+        chain_numbers: Vec<usize>,
+        values: Vec<Vec<f64>>,
+    ) -> Result<Self> {
+        let draws = whole_iterations(&values, columns.len(), chain_numbers.len())?;
+        let source = Source::Memory(values);
+        Ok(Self { columns, chain_numbers, draws, notices: Vec::new(), source })
+    }
+
+    pub(crate) fn from_shards<'a>(
+        columns: &[ColumnSpec],
+        shards: impl Iterator<Item = (&'a Layout, &'a Arc<Parts>)>,
+    ) -> Self {
+        let (mut chain_numbers, mut placed) = (Vec::new(), Vec::new());
+        for (layout, parts) in shards {
+            let start = chain_numbers.len();
+            chain_numbers.extend(layout.chains.clone());
+            placed.push((start..chain_numbers.len(), Arc::clone(parts)));
+        }
+        let draws = placed.iter().map(|(_, parts)| parts.iterations).min().unwrap_or(0);
+        let source = Source::Shards(placed);
+        Self { columns: columns.to_vec(), chain_numbers, draws, notices: Vec::new(), source }
+    }
+
+    /// The quantities, without the columns that index them.
+    pub fn columns(&self) -> &[ColumnSpec] {
+        &self.columns
+    }
+
+    /// The number that each chain has in its file, in the order in which chains are read.
+    pub fn chain_numbers(&self) -> &[usize] {
+        &self.chain_numbers
+    }
+
+    /// The number of draws of each chain.
+    pub fn draws(&self) -> usize {
+        self.draws
+    }
+
+    /// What reading skipped or assumed, one sentence each, for showing to the user.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
+    }
+
+    /// The first and then every `stride`-th iteration of one column, `draws.div_ceil(stride)` in
+    /// all, indexed `[iteration * chains + chain]`. A missing value is NaN. Besides the result,
+    /// only one row group of the column is in memory at a time.
+    ///
+    /// # Panics
+    /// If there is no column `index`, or `stride` is 0.
+    pub fn read_column(&self, index: usize, stride: usize) -> Result<Vec<f64>> {
+        assert!(index < self.columns.len() && stride > 0, "no column {index} at stride {stride}");
+        let chains = self.chain_numbers.len();
+        let mut column = Thinned::new(chains, self.draws, stride);
+        match &self.source {
+            Source::Memory(values) => column.copy_rows(&(0..chains), 0, &values[index]),
+            Source::Foreign(foreign) => foreign.read(index, &mut column)?,
+            Source::Shards(shards) => {
+                for (positions, parts) in shards {
+                    read_shard(parts, INDEX_COLUMNS + index, positions, &mut column)?;
+                }
+            }
+        }
+        Ok(column.values)
+    }
+}
+
+fn read_shard(
+    parts: &Parts,
+    leaf: usize,
+    positions: &Range<usize>,
+    column: &mut Thinned,
+) -> Result<()> {
+    let (draws, stride, width) = (column.draws, column.stride, positions.len());
+    let mut first_row = 0;
+    for file in &parts.files {
+        let is_wanted = |rows: Range<usize>| {
+            let kept = ((first_row + rows.start) / width).next_multiple_of(stride);
+            kept < draws.min((first_row + rows.end).div_ceil(width))
+        };
+        file.read(leaf, is_wanted, |row, values| {
+            column.copy_rows(positions, first_row + row, values);
+        })?;
+        first_row += file.rows();
+    }
+    Ok(())
+}
+
+/// A column being filled in, which keeps every `stride`-th of the first `draws` iterations.
+pub(crate) struct Thinned {
+    values: Vec<f64>,
+    chains: usize,
+    draws: usize,
+    stride: usize,
+}
+
+impl Thinned {
+    fn new(chains: usize, draws: usize, stride: usize) -> Self {
+        let stride = stride.min(draws.max(1));
+        Self { values: vec![0.0; draws.div_ceil(stride) * chains], chains, draws, stride }
+    }
+
+    /// Takes consecutive rows of an iteration-major table of the chains at `positions`.
+    fn copy_rows(&mut self, positions: &Range<usize>, first_row: usize, rows: &[f64]) {
+        let (width, end_row) = (positions.len(), first_row + rows.len());
+        let first = (first_row / width).next_multiple_of(self.stride);
+        for iteration in (first..end_row.div_ceil(width).min(self.draws)).step_by(self.stride) {
+            let start = first_row.max(iteration * width);
+            let run = &rows[start - first_row..end_row.min((iteration + 1) * width) - first_row];
+            let chain = positions.start + start - iteration * width;
+            self.values[iteration / self.stride * self.chains + chain..][..run.len()]
+                .copy_from_slice(run);
+        }
+    }
+
+    /// Takes one value, given the positions of its chain and its iteration.
+    pub fn set(&mut self, chain: usize, iteration: usize, value: f64) {
+        if iteration < self.draws && iteration.is_multiple_of(self.stride) {
+            self.values[iteration / self.stride * self.chains + chain] = value;
+        }
+    }
+}
+
+/// The iterations in a block that must have `count` columns, each of whole iterations.
+pub(crate) fn whole_iterations(
+    columns: &[impl AsRef<[f64]>],
+    count: usize,
+    chains: usize,
+) -> Result<usize> {
+    let mut lengths = columns.iter().map(|column| column.as_ref().len());
+    match lengths.next() {
+        Some(rows)
+            if columns.len() == count
+                && chains > 0
+                && rows.is_multiple_of(chains)
+                && lengths.all(|length| length == rows) =>
+        {
+            Ok(rows / chains)
+        }
+        _ => Err(StoreError::Invalid(format!(
+            "draws must come as {count} columns of one length, in whole iterations of {chains} \
+             chains"
+        ))),
+    }
+}
