@@ -1,0 +1,111 @@
+//! Rank normalisation: each draw becomes the normal score of its rank among all split draws.
+
+use std::hint::select_unpredictable;
+
+use crate::normal_scores::NormalScores;
+use crate::sorted::{Run, Sorted, total_length};
+use crate::{Draws, series::Series, vectorized};
+
+/// The order of one quantity's draws, with the scores of that many ranks.
+#[derive(Default)]
+pub(crate) struct Ranks {
+    pub sorted: Sorted,
+    scores: NormalScores,
+}
+
+impl Ranks {
+    /// Ranks one or more draws that hold no NaN.
+    pub fn rank(&mut self, draws: Draws) {
+        self.sorted.sort(draws);
+        self.scores.prepare(self.sorted.split_count());
+    }
+
+    /// Fills `series` with the scores of the ranked `draws`.
+    pub fn bulk_scores(&self, draws: Draws, series: &mut Series) {
+        let table = series.reshape(draws);
+        let (runs, values) = self.sorted.runs();
+        let (mut start, mut below) = (0, 0);
+        while let Some(&value) = values.get(start) {
+            if values.get(start + 1) == Some(&value) {
+                let equal = values[start..].iter().take_while(|&&other| other == value).count();
+                let ties = &runs[start..start + equal];
+                let tied = total_length(ties);
+                mark(table, ties, self.scores.score(below, tied));
+                (start, below) = (start + equal, below + tied);
+            } else {
+                let run = runs[start];
+                table[run.place()] = self.scores.score(below, run.length());
+                (start, below) = (start + 1, below + run.length());
+            }
+        }
+        self.copy_to_repeats(draws, table);
+    }
+
+    /// Fills `series` with the scores of the ranked draws' distances from a finite `median`.
+    ///
+    /// Distances fall from either end of the sorted values, so a merge ranks them.
+    pub fn folded_scores(&self, draws: Draws, median: f64, series: &mut Series) {
+        let table = series.reshape(draws);
+        let (runs, values) = self.sorted.runs();
+        let distance = |value: f64| (value - median).abs();
+        let (mut low, mut high, mut below) = (0, runs.len(), self.sorted.split_count());
+        while low < high {
+            let (left, right) = (distance(values[low]), distance(values[high - 1]));
+            let take_left = left > right;
+            let farthest = if take_left { left } else { right };
+            let (index, neighbour) =
+                select_unpredictable(take_left, (low, low + 1), (high - 1, high.wrapping_sub(2)));
+            if left != right && distance(values[neighbour]) != farthest {
+                let run = runs[index];
+                below -= run.length();
+                table[run.place()] = self.scores.score(below, run.length());
+                low += usize::from(take_left);
+                high -= usize::from(!take_left);
+                continue;
+            }
+            let is_tied = |value: &&f64| distance(**value) == farthest;
+            let inner_low = low + values[low..high].iter().take_while(is_tied).count();
+            let inner_high =
+                high - values[inner_low..high].iter().rev().take_while(is_tied).count();
+            let sides = [&runs[low..inner_low], &runs[inner_high..high]];
+            let tied = total_length(sides[0]) + total_length(sides[1]);
+            below -= tied;
+            for ties in sides {
+                mark(table, ties, self.scores.score(below, tied));
+            }
+            (low, high) = (inner_low, inner_high);
+        }
+        self.copy_to_repeats(draws, table);
+    }
+
+    /// Carries each run's score back from its last draw to the others.
+    fn copy_to_repeats(&self, draws: Draws, table: &mut [f64]) {
+        if self.sorted.runs().0.len() == table.len() {
+            return;
+        }
+        let chains = draws.chains;
+        for (half, scores) in draws.halves().iter().zip(table.chunks_exact_mut(table.len() / 2)) {
+            vectorized(
+                #[inline(always)]
+                || {
+                    let mut rows = half.rchunks_exact(chains).zip(scores.rchunks_exact_mut(chains));
+                    let Some(mut later) = rows.next() else { return };
+                    for (row, scores) in rows {
+                        for chain in 0..chains {
+                            let repeats = row[chain] == later.0[chain];
+                            scores[chain] =
+                                select_unpredictable(repeats, later.1[chain], scores[chain]);
+                        }
+                        later = (row, scores);
+                    }
+                },
+            );
+        }
+    }
+}
+
+fn mark(table: &mut [f64], runs: &[Run], score: f64) {
+    for run in runs {
+        table[run.place()] = score;
+    }
+}

@@ -1,0 +1,245 @@
+//! The one sort that serves ranks, folded ranks and quantiles.
+//!
+//! What is sorted is runs: a Metropolis chain repeats its value on rejection, and the repeats
+//! travel as one word. The word holds a coarse key, the run's length and where it ends. Two radix
+//! passes order the keys; the few runs that share a key are then ordered by their values.
+
+use crate::{Draws, series::grow, vectorized};
+
+const PLACE_BITS: u32 = 36;
+const LENGTH_BITS: u32 = 4;
+const KEY_SHIFT: u32 = PLACE_BITS + LENGTH_BITS;
+/// A longer run is cut into several.
+const LONGEST_RUN: u64 = 1 << LENGTH_BITS;
+/// Runs between two entries of [`Sorted::counts`].
+const BLOCK: usize = 256;
+
+/// Equal consecutive draws of one half-chain.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Run(u64);
+
+impl Run {
+    /// The index of its last draw in the two halves laid end to end.
+    pub fn place(self) -> usize {
+        (self.0 & ((1 << PLACE_BITS) - 1)) as usize
+    }
+
+    pub fn length(self) -> usize {
+        ((self.0 >> PLACE_BITS) % LONGEST_RUN) as usize + 1
+    }
+
+    fn key(self) -> usize {
+        (self.0 >> KEY_SHIFT) as usize
+    }
+}
+
+/// The number of draws in `runs`.
+pub(crate) fn total_length(runs: &[Run]) -> usize {
+    runs.iter().map(|run| run.length()).sum()
+}
+
+/// Draws in ascending order.
+#[derive(Default)]
+pub(crate) struct Sorted {
+    runs: Vec<Run>,
+    /// The value of each run; during the sort, the radix passes' second buffer.
+    values: Vec<f64>,
+    run_count: usize,
+    /// The number of draws up to the end of each block of runs.
+    counts: Vec<usize>,
+    /// The iteration between the halves, which counts for quantiles and not for ranks.
+    middle: Vec<f64>,
+}
+
+impl Sorted {
+    /// Sorts draws that hold no NaN.
+    pub fn sort(&mut self, draws: Draws) {
+        grow(&mut self.runs, draws.values.len());
+        grow(&mut self.values, draws.values.len());
+        // Some 64 keys to a draw leave few collisions.
+        let digit_bits = (draws.values.len().max(1).ilog2() / 2 + 4).min((64 - KEY_SHIFT) / 2);
+        let keys = Keys::new(draws.values, 2 * digit_bits);
+        self.run_count = vectorized(
+            #[inline(always)]
+            || find_runs(draws, &keys, &mut self.runs),
+        );
+        let (runs, values) = (&mut self.runs[..self.run_count], &mut self.values[..self.run_count]);
+        sort_by_key(runs, bytemuck::cast_slice_mut(values), digit_bits);
+
+        let (half, skipped) = (draws.halves()[0].len(), draws.middle().len());
+        let value_of =
+            |run: Run| draws.values[run.place() + usize::from(run.place() >= half) * skipped];
+        for (value, &run) in values.iter_mut().zip(&*runs) {
+            *value = value_of(run);
+        }
+        order_collisions(runs, values, value_of);
+
+        self.counts.clear();
+        self.counts.extend(runs.chunks(BLOCK).scan(0, |count, block| {
+            *count += total_length(block);
+            Some(*count)
+        }));
+        self.middle.clear();
+        self.middle.extend(draws.middle());
+        self.middle.sort_unstable_by(f64::total_cmp);
+    }
+
+    /// The runs of the two halves, and their values.
+    pub fn runs(&self) -> (&[Run], &[f64]) {
+        (&self.runs[..self.run_count], &self.values[..self.run_count])
+    }
+
+    /// The number of draws in the two halves.
+    pub fn split_count(&self) -> usize {
+        self.counts.last().copied().unwrap_or(0)
+    }
+
+    /// R's default (type 7) quantile of one or more draws, rounded as R rounds it.
+    pub fn quantile(&self, probability: f64) -> f64 {
+        let position = 1.0 + (self.split_count() + self.middle.len() - 1) as f64 * probability;
+        let [low, high] = [position.floor(), position.ceil()].map(|at| self.nth(at as usize - 1));
+        let weight = position.fract();
+        // Interpolating between equal values can land an ulp off, and so miss a run of ties.
+        if low == high { low } else { (1.0 - weight) * low + weight * high }
+    }
+
+    /// The draw with `rank` others before it.
+    fn nth(&self, rank: usize) -> f64 {
+        // Bisect for how many of the first `rank + 1` draws come from the middle iteration.
+        let mut taken = (rank + 1).saturating_sub(self.split_count());
+        let mut at_most = self.middle.len().min(rank + 1);
+        while taken < at_most {
+            let trial = taken.midpoint(at_most);
+            if self.middle[trial] < self.nth_in_halves(rank - trial) {
+                taken = trial + 1;
+            } else {
+                at_most = trial;
+            }
+        }
+        let from_middle = self.middle[..taken].last().copied();
+        let from_halves = rank.checked_sub(taken).map(|rank| self.nth_in_halves(rank));
+        from_middle.into_iter().chain(from_halves).fold(f64::NEG_INFINITY, f64::max)
+    }
+
+    fn nth_in_halves(&self, rank: usize) -> f64 {
+        let block = self.counts.partition_point(|&count| count <= rank);
+        let mut index = block * BLOCK;
+        let mut count = self.counts[..block].last().unwrap_or(&0) + self.runs[index].length();
+        while count <= rank {
+            index += 1;
+            count += self.runs[index].length();
+        }
+        self.values[index]
+    }
+}
+
+/// A non-decreasing map from values to integers: linear over the bulk, flat beyond it.
+struct Keys {
+    origin: f64,
+    slope: f64,
+    largest: f64,
+}
+
+impl Keys {
+    fn new(values: &[f64], bits: u32) -> Self {
+        // The stride is odd so as not to follow one chain of a power of two.
+        let stride = (values.len() / 256) | 1;
+        let mut sample: Vec<f64> = values.iter().step_by(stride).copied().collect();
+        sample.sort_unstable_by(f64::total_cmp);
+        let trim = sample.len() / 128;
+        let (low, high) = (sample[trim], sample[sample.len() - 1 - trim]);
+        let largest = f64::from((1u32 << bits) - 1);
+        let (origin, slope) = (low - (high - low) / 4.0, largest / (1.5 * (high - low)));
+        if origin.is_finite() && slope.is_normal() {
+            Self { origin, slope, largest }
+        } else {
+            Self { origin: 0.0, slope: 1.0, largest }
+        }
+    }
+
+    /// The key, in its place in a [`Run`].
+    #[inline(always)]
+    fn of(&self, value: f64) -> u64 {
+        // Adding 2^52 rounds to an integer and leaves it in the low bits.
+        let key = ((value - self.origin) * self.slope).clamp(0.0, self.largest);
+        (key + (1u64 << 52) as f64).to_bits() << KEY_SHIFT
+    }
+}
+
+/// Writes the runs of both halves to the start of `runs` and returns their number.
+#[inline(always)]
+fn find_runs(draws: Draws, keys: &Keys, runs: &mut [Run]) -> usize {
+    const UNFINISHED: u64 = u64::MAX;
+    let chains = draws.chains;
+    let (mut repeats, mut words) = (vec![0; chains], vec![0; chains]);
+    let after_last = vec![f64::NAN; chains];
+    let (mut count, mut start) = (0, 0);
+    for half in draws.halves() {
+        let mut later_rows = half.chunks_exact(chains).skip(1);
+        for row in half.chunks_exact(chains) {
+            let next = later_rows.next().unwrap_or(&after_last);
+            for chain in 0..chains {
+                let ends = (row[chain] != next[chain]) | (repeats[chain] == LONGEST_RUN - 1);
+                let place = (start + chain) as u64;
+                let word = keys.of(row[chain]) | repeats[chain] << PLACE_BITS | place;
+                words[chain] = if ends { word } else { UNFINISHED };
+                repeats[chain] = if ends { 0 } else { repeats[chain] + 1 };
+            }
+            // Acceptance is a coin toss, so keep the finished runs without branching on it.
+            for &word in &words {
+                runs[count] = Run(word);
+                count += usize::from(word != UNFINISHED);
+            }
+            start += chains;
+        }
+    }
+    count
+}
+
+/// A radix sort on keys of two digits, least significant first.
+fn sort_by_key(runs: &mut [Run], spare: &mut [Run], digit_bits: u32) {
+    let mask = (1 << digit_bits) - 1;
+    let low = |run: Run| run.key() & mask;
+    let high = |run: Run| (run.key() >> digit_bits) & mask;
+    let (mut low_counts, mut high_counts) = (vec![0; mask + 1], vec![0; mask + 1]);
+    for &run in &*runs {
+        low_counts[low(run)] += 1;
+        high_counts[high(run)] += 1;
+    }
+    distribute(runs, spare, &mut low_counts, low);
+    distribute(spare, runs, &mut high_counts, high);
+}
+
+/// One stable pass of a radix sort, given how often each digit occurs.
+fn distribute(from: &[Run], to: &mut [Run], counts: &mut [usize], digit: impl Fn(Run) -> usize) {
+    let mut start = 0;
+    for count in &mut *counts {
+        start += std::mem::replace(count, start);
+    }
+    for &run in from {
+        let next = &mut counts[digit(run)];
+        to[*next] = run;
+        *next += 1;
+    }
+}
+
+/// Finishes the sort where runs share a key, by comparison, so no input costs over `n log n`.
+fn order_collisions(runs: &mut [Run], values: &mut [f64], value_of: impl Fn(Run) -> f64) {
+    let mut from = 0;
+    while let Some(offset) = values[from..].windows(2).position(|pair| pair[0] > pair[1]) {
+        let at = from + offset;
+        let same_key = |run: &&Run| run.key() == runs[at].key();
+        let start = at - runs[..at].iter().rev().take_while(same_key).count();
+        from = at + runs[at..].iter().take_while(same_key).count();
+        if from - start == 2 {
+            runs.swap(at, at + 1);
+            values.swap(at, at + 1);
+        } else {
+            runs[start..from].sort_unstable_by(|&a, &b| value_of(a).total_cmp(&value_of(b)));
+            for (value, &run) in values[start..from].iter_mut().zip(&runs[start..from]) {
+                *value = value_of(run);
+            }
+        }
+    }
+}

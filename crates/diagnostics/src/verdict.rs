@@ -1,0 +1,179 @@
+//! The rules that turn summaries into a verdict.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ess::MIN_ITERATIONS;
+use crate::{Summary, warnings};
+
+/// The largest R-hat that passes.
+pub const MAX_RHAT: f64 = 1.01;
+
+/// Whether a run's draws can be trusted. A greater verdict is a worse one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Every check passed.
+    Converged,
+    /// A check failed.
+    NotConverged,
+    /// More draws cannot help.
+    Invalid,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Converged => "converged",
+            Self::NotConverged => "not converged",
+            Self::Invalid => "invalid",
+        })
+    }
+}
+
+/// What a quantity is to the model, which decides what a constant or a NaN means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Sampled and continuous: it must move.
+    Parameter,
+    /// Computed from the parameters: it may be constant or NaN, with a warning.
+    Derived,
+    /// `lp__`: it is constant under a flat density.
+    LogDensity,
+    /// A column of anybody's file: it may be constant, with a warning.
+    Unknown,
+}
+
+/// One quantity to be judged.
+#[derive(Clone, Copy, Debug)]
+pub struct Quantity<'a> {
+    /// Its name in warnings.
+    pub name: &'a str,
+    /// What it is to the model.
+    pub role: Role,
+    /// Its summary, fresh from [`summarize`](crate::summarize).
+    pub summary: &'a Summary,
+}
+
+impl Quantity<'_> {
+    /// The lesser of bulk and tail ESS. Tail ESS is undefined for most discrete quantities.
+    pub(crate) fn least_ess(&self) -> Option<f64> {
+        self.summary.ess_bulk.into_iter().chain(self.summary.ess_tail).reduce(f64::min)
+    }
+
+    fn is_invalid(&self) -> bool {
+        let findings = &self.summary.findings;
+        findings.infinite.is_some() || (findings.nan.is_some() && self.role != Role::Derived)
+    }
+}
+
+/// What a run must reach, and what to call its chains.
+#[derive(Clone, Copy, Debug)]
+pub struct Criteria<'a> {
+    /// The least bulk and tail ESS that passes; 400 by default.
+    pub min_ess: f64,
+    /// The number by which users know each chain. If empty, chains count from 1.
+    pub chain_numbers: &'a [i64],
+}
+
+impl Default for Criteria<'_> {
+    fn default() -> Self {
+        Self { min_ess: 400.0, chain_numbers: &[] }
+    }
+}
+
+/// A verdict and its reasons.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Judgement {
+    /// The worst outcome of any check.
+    pub verdict: Verdict,
+    /// One line for each kind of trouble, worst first. A converged run may have some too.
+    pub warnings: Vec<String>,
+    /// The largest R-hat of any quantity.
+    pub worst_rhat: Option<f64>,
+    /// The least bulk or tail ESS of any quantity.
+    pub least_ess: Option<f64>,
+    /// Whether start groups that differ, or chains that stay stuck, say that running longer is
+    /// unlikely to help.
+    pub chains_disagree: bool,
+}
+
+impl Judgement {
+    fn report(&mut self, verdict: Verdict, warnings: impl IntoIterator<Item = String>) {
+        for warning in warnings {
+            self.verdict = self.verdict.max(verdict);
+            self.warnings.push(warning);
+        }
+    }
+}
+
+/// Judges a run by all its stored quantities.
+pub fn judge(quantities: &[Quantity], criteria: &Criteria) -> Judgement {
+    use Verdict::{Converged, Invalid, NotConverged};
+
+    let mut judgement = Judgement {
+        verdict: Converged,
+        warnings: Vec::new(),
+        worst_rhat: quantities.iter().filter_map(|q| q.summary.rhat).reduce(f64::max),
+        least_ess: quantities.iter().filter_map(Quantity::least_ess).reduce(f64::min),
+        chains_disagree: false,
+    };
+    let mut rest = quantities.to_vec();
+    let invalid = take(&mut rest, Quantity::is_invalid);
+    let with_nan = take(&mut rest, |q| q.summary.findings.nan.is_some());
+    let short = take(&mut rest, |q| q.summary.findings.iterations < MIN_ITERATIONS);
+    let mut constant = take(&mut rest, |q| q.summary.rhat.is_none());
+    let unmoved = take(&mut constant, |q| q.role == Role::Parameter);
+    constant.retain(|q| q.role != Role::LogDensity);
+
+    judgement.report(Invalid, warnings::non_finite(&invalid, criteria));
+    judgement.report(NotConverged, warnings::too_few_draws(&short));
+    judgement.report(NotConverged, warnings::unmoved(&unmoved));
+    if rest.is_empty() && judgement.verdict == Converged {
+        judgement.report(NotConverged, [warnings::NOTHING_VARIES.to_owned()]);
+    }
+    judge_mixing(&rest, criteria, &mut judgement);
+    judgement.report(Converged, warnings::derived_nan(&with_nan, criteria));
+    rest.retain(|q| q.role != Role::LogDensity);
+    judgement.report(Converged, warnings::heavy_tails(&rest));
+    judgement.report(Converged, warnings::constant(&constant));
+    judgement
+}
+
+/// The checks of quantities that are finite and vary.
+fn judge_mixing(quantities: &[Quantity], criteria: &Criteria, judgement: &mut Judgement) {
+    let mut rest = quantities.to_vec();
+    let mut unmixed = take(&mut rest, |q| q.summary.rhat > Some(MAX_RHAT));
+    unmixed.sort_by(|a, b| ascending(b.summary.rhat, a.summary.rhat));
+    // Most chains of a rare event never move either, but a parameter's must.
+    let frozen = take(&mut unmixed, |q| {
+        let must_move = q.role == Role::Parameter || q.summary.rhat == Some(f64::INFINITY);
+        must_move && q.summary.findings.mostly_frozen
+    });
+    let disagreeing = take(&mut unmixed, |q| q.summary.findings.groups_disagree == Some(true));
+    let mut imprecise = take(&mut rest, |q| q.least_ess() < Some(criteria.min_ess));
+    imprecise.sort_by(|a, b| ascending(a.least_ess(), b.least_ess()));
+
+    let mut stragglers = quantities.iter().flat_map(|q| &q.summary.findings.stragglers);
+    judgement.chains_disagree =
+        !frozen.is_empty() || !disagreeing.is_empty() || stragglers.any(|chain| chain.lasting);
+    let lines = (warnings::mostly_frozen(&frozen).into_iter())
+        .chain(warnings::stragglers(quantities, criteria))
+        .chain(warnings::disagreement(&disagreeing))
+        .chain(warnings::high_rhat(&unmixed, judgement.chains_disagree))
+        .chain(warnings::low_ess(&imprecise, criteria));
+    judgement.report(Verdict::NotConverged, lines);
+}
+
+/// Removes and returns the quantities that match.
+fn take<'a>(
+    from: &mut Vec<Quantity<'a>>,
+    matches: impl Fn(&Quantity<'a>) -> bool,
+) -> Vec<Quantity<'a>> {
+    from.extract_if(.., |quantity| matches(quantity)).collect()
+}
+
+fn ascending(a: Option<f64>, b: Option<f64>) -> std::cmp::Ordering {
+    a.unwrap_or(f64::NAN).total_cmp(&b.unwrap_or(f64::NAN))
+}
