@@ -1,6 +1,7 @@
 //! A normal approximation to a target.
 
 use manychain_kernel::triangular::Factor;
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 /// A normal distribution on the unconstrained scale.
@@ -13,9 +14,59 @@ pub struct Gaussian {
 }
 
 impl Gaussian {
+    /// The standard normal.
+    pub fn standard(dimension: usize) -> Self {
+        Self { centre: vec![0.0; dimension], factor: Factor::identity(dimension) }
+    }
+
     /// The standard deviation of one coordinate.
     pub fn sd(&self, coordinate: usize) -> f64 {
         let (entries, diagonal) = self.factor.row(coordinate);
         entries.iter().fold(diagonal, |norm, &entry| libm::hypot(norm, entry))
+    }
+
+    /// The same means and standard deviations, with no correlation.
+    pub fn diagonal(&self) -> Self {
+        let sds = (0..self.centre.len()).map(|coordinate| self.sd(coordinate)).collect();
+        Self { centre: self.centre.clone(), factor: Factor::Diagonal(sds) }
+    }
+
+    /// The same distribution, with the zeros of a diagonal factor written out.
+    pub(crate) fn dense(&self) -> Self {
+        Self::from_lower(self.centre.clone(), &self.basis())
+    }
+
+    pub(crate) fn from_lower(centre: Vec<f64>, lower: &DMatrix<f64>) -> Self {
+        // Negating a column leaves LL' as it is.
+        let row = |i| (0..=i).map(|j| lower[(i, j)] * lower[(j, j)].signum()).collect();
+        Self { factor: Factor::Lower((0..centre.len()).map(row).collect()), centre }
+    }
+
+    /// The normal with covariance BB', for any invertible B. If B' = QR then BB' = R'R, which
+    /// gives the Cholesky factor without squaring the condition number.
+    pub(crate) fn from_basis(centre: Vec<f64>, basis: &DMatrix<f64>) -> Self {
+        Self::from_lower(centre, &basis.transpose().qr().unpack_r().transpose())
+    }
+
+    /// The factor as a full matrix.
+    pub(crate) fn basis(&self) -> DMatrix<f64> {
+        let dimension = self.centre.len();
+        DMatrix::from_fn(dimension, dimension, |i, j| {
+            let (entries, diagonal) = self.factor.row(i);
+            if i == j { diagonal } else { entries.get(j).copied().unwrap_or(0.0) }
+        })
+    }
+
+    /// The logarithm of the factor's determinant.
+    pub(crate) fn log_volume(&self) -> f64 {
+        (0..self.centre.len()).map(|row| libm::log(self.factor.row(row).1)).sum()
+    }
+
+    /// The squared Mahalanobis distance of a point from the centre.
+    pub(crate) fn squared_distance(&self, point: &[f64]) -> f64 {
+        let offset: Vec<f64> = point.iter().zip(&self.centre).map(|(x, c)| x - c).collect();
+        let mut lanes = manychain_kernel::Lanes::from_points(&[offset]);
+        self.factor.solve(&mut lanes);
+        lanes.lane(0).map(|z| z * z).sum()
     }
 }

@@ -1,7 +1,28 @@
 //! Metropolis-Hastings on blocks of chains: targets, proposals and warm-up.
+//!
+//! A [`Target`] gives log densities, a [`Proposal`] gives candidates, and [`accept::accept`]
+//! decides between them. An [`Ensemble`] runs any number of chains under one fixed kernel, and a
+//! [`Sampler`] adds the starting points and the warm-up that finds that kernel.
 
+pub mod accept;
+mod block;
+mod ensemble;
+mod error;
 mod gaussian;
+pub mod laplace;
+mod plan;
+mod proposal;
+mod sampler;
+mod start;
 mod target;
+mod warmup;
 
+pub use block::Chain;
+pub use ensemble::{Ensemble, Keep, Recorded, STATISTICS};
+pub use error::SamplerError;
 pub use gaussian::Gaussian;
+pub use plan::{Init, Plan, ProposalKind, Shape, Tuning};
+pub use proposal::{Increment, Independence, Proposal, Step, Walk, WithoutHastings};
+pub use sampler::{Problem, Sampler, Snapshot};
 pub use target::{Column, Density, Guess, Target, TargetError};
+pub use warmup::{HeaviestWeight, PILOTS, Tails, Tuned};

@@ -1,0 +1,189 @@
+//! The scheduler: any number of chains, as blocks on the current rayon pool.
+
+use manychain_kernel::{LANE_GROUP, Lanes};
+use rayon::prelude::*;
+
+use crate::accept::Position;
+use crate::block::Block;
+use crate::{Chain, Proposal, Target, TargetError};
+
+/// The names of the columns that come before the target's in [`Recorded`].
+pub const STATISTICS: [&str; 2] = ["lp__", "accept_stat__"];
+
+/// What to keep of a stretch of steps.
+#[derive(Clone, Copy, Debug)]
+pub struct Keep<'a> {
+    /// Keep every `thin`th step.
+    pub thin: u64,
+    /// How many steps came before this stretch, so that thinning carries on across stretches.
+    pub steps_before: u64,
+    /// Which of the target's columns to keep.
+    pub columns: &'a [usize],
+}
+
+/// Kept draws: [`STATISTICS`], then the chosen columns, each as `[draw * chains + chain]`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recorded {
+    /// The columns.
+    pub columns: Vec<Vec<f64>>,
+    /// The number of draws of each chain.
+    pub draws: usize,
+}
+
+/// Independent chains on one target. Their draws depend on neither the block width nor the pool.
+pub struct Ensemble<'a> {
+    target: &'a dyn Target,
+    blocks: Vec<Block>,
+    stored_columns: usize,
+}
+
+impl<'a> Ensemble<'a> {
+    /// Blocks of the width that suits the current pool.
+    pub fn new(target: &'a dyn Target, chains: &[Chain]) -> Result<Self, TargetError> {
+        let width = best_width(chains.len(), target.dimension(), rayon::current_num_threads());
+        Self::with_width(target, chains, width)
+    }
+
+    /// Blocks of `width` chains.
+    pub fn with_width(
+        target: &'a dyn Target,
+        chains: &[Chain],
+        width: usize,
+    ) -> Result<Self, TargetError> {
+        let blocks = chains.par_chunks(width).map(|chains| Block::new(target, chains));
+        let blocks = blocks.collect::<Result<_, _>>()?;
+        Ok(Self { target, blocks, stored_columns: target.columns().len() })
+    }
+
+    /// The state of every chain, from which [`new`](Self::new) carries on exactly.
+    pub fn chains(&self) -> Vec<Chain> {
+        let lanes = |block| (0..Block::len(block)).map(move |lane| Block::chain(block, lane));
+        self.blocks.iter().flat_map(lanes).collect()
+    }
+
+    /// How many candidates all chains have accepted.
+    pub fn accepted(&self) -> u64 {
+        self.gather(|block| &block.tally.accepted).map(|count| count as u64).sum()
+    }
+
+    /// Starts the counts of acceptances again.
+    pub fn reset_tallies(&mut self) {
+        for block in &mut self.blocks {
+            block.tally.probability.fill(0.0);
+            block.tally.accepted.fill(0.0);
+        }
+    }
+
+    /// Makes `steps` steps and keeps nothing.
+    pub fn advance(&mut self, proposal: &dyn Proposal, steps: u64) -> Result<(), TargetError> {
+        let target = self.target;
+        let advance = |block: &mut Block| (0..steps).try_for_each(|_| block.step(target, proposal));
+        self.blocks.par_iter_mut().with_max_len(1).try_for_each(advance)
+    }
+
+    /// Makes `steps` steps and returns the kept draws. A rejection records the same point again.
+    pub fn sample(
+        &mut self,
+        proposal: &dyn Proposal,
+        steps: u64,
+        keep: Keep<'_>,
+    ) -> Result<Recorded, TargetError> {
+        let lead = keep.steps_before % keep.thin;
+        let draws = ((lead + steps) / keep.thin) as usize;
+        let chains: usize = self.blocks.iter().map(Block::len).sum();
+        let count = STATISTICS.len() + keep.columns.len();
+        let mut columns: Vec<_> = (0..count).map(|_| vec![0.0; draws * chains]).collect();
+
+        // Each block gets its own lanes of every row, in the order in which it will fill them.
+        let mut shares: Vec<_> =
+            self.blocks.iter().map(|_| Vec::with_capacity(draws * count)).collect();
+        let mut rows: Vec<_> = columns.iter_mut().map(|c| c.chunks_exact_mut(chains)).collect();
+        for _ in 0..draws {
+            for row in rows.iter_mut().filter_map(Iterator::next) {
+                let pieces = row.chunks_mut(self.blocks[0].len());
+                shares.iter_mut().zip(pieces).for_each(|(share, piece)| share.push(piece));
+            }
+        }
+
+        let (target, stored_columns) = (self.target, self.stored_columns);
+        let fill = |(block, mut share): (&mut Block, Vec<&mut [f64]>)| {
+            let mut values = Lanes::zeros(stored_columns, block.len());
+            let (mut slots, mut since_kept) = (share.chunks_exact_mut(count), lead);
+            for _ in 0..steps {
+                block.step(target, proposal)?;
+                since_kept += 1;
+                if since_kept == keep.thin {
+                    since_kept = 0;
+                    if !keep.columns.is_empty() {
+                        target.record(&block.current.points, &mut values)?;
+                    }
+                    let slots = slots.next().expect("there is a slot for each kept draw");
+                    keep_draw(block, &values, keep, slots);
+                }
+            }
+            Ok::<_, TargetError>(())
+        };
+        self.blocks.par_iter_mut().zip(shares).with_max_len(1).try_for_each(fill)?;
+        Ok(Recorded { columns, draws })
+    }
+
+    /// One value for each chain, from a row of each block.
+    pub(crate) fn gather<'s>(
+        &'s self,
+        row: impl Fn(&'s Block) -> &'s [f64] + 's,
+    ) -> impl Iterator<Item = f64> + 's {
+        self.blocks.iter().flat_map(move |block| row(block)[..block.len()].iter().copied())
+    }
+
+    /// The current points, or the last candidates, of all chains together.
+    pub(crate) fn position(&self, which: fn(&Block) -> &Position) -> Position {
+        let mut log_density: Vec<f64> = self.gather(move |b| &which(b).log_density).collect();
+        let mut points = Lanes::zeros(self.target.dimension(), log_density.len());
+        for (index, row) in points.iter_rows_mut().enumerate() {
+            let values = self.gather(move |block| which(block).points.row(index));
+            row.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+        }
+        log_density.resize(points.width(), f64::NAN);
+        Position { points, log_density }
+    }
+
+    /// Each chain's step size.
+    pub(crate) fn scales_mut(&mut self) -> impl Iterator<Item = &mut f64> {
+        self.blocks.iter_mut().flat_map(|block| {
+            let chains = block.len();
+            &mut block.scale[..chains]
+        })
+    }
+}
+
+fn keep_draw(block: &mut Block, values: &Lanes, keep: Keep<'_>, slots: &mut [&mut [f64]]) {
+    let chains = block.len();
+    slots[0].copy_from_slice(&block.current.log_density[..chains]);
+    for (slot, sum) in slots[1].iter_mut().zip(&mut block.tally.probability) {
+        *slot = std::mem::take(sum) / keep.thin as f64;
+    }
+    for (slot, &column) in slots[STATISTICS.len()..].iter_mut().zip(keep.columns) {
+        slot.copy_from_slice(&values.row(column)[..chains]);
+    }
+}
+
+/// The width at which the busiest thread has the least to do. A block's fixed costs are worth
+/// about four lanes, and a wide block of many coordinates would leave the first-level cache.
+fn best_width(chains: usize, dimension: usize, threads: usize) -> usize {
+    let widths: &[usize] = if dimension <= 4 { &[64, 32, 16, 8] } else { &[32, 16, 8] };
+    let cost = |&&width: &&usize| {
+        let lanes = width.min(chains).next_multiple_of(LANE_GROUP);
+        chains.div_ceil(width).div_ceil(threads) * (lanes + 4)
+    };
+    *widths.iter().min_by_key(cost).unwrap_or(&LANE_GROUP)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::best_width;
+
+    #[test]
+    fn blocks_narrow_until_every_core_has_one() {
+        assert_eq!([2, 8, 16, 64].map(|threads| best_width(256, 10, threads)), [32, 32, 16, 8]);
+    }
+}

@@ -1,0 +1,48 @@
+//! Why sampling cannot start or go on.
+
+use crate::TargetError;
+
+/// A failure of the sampler.
+#[derive(Debug, thiserror::Error)]
+pub enum SamplerError {
+    /// The target or the proposal returned an error.
+    #[error(transparent)]
+    Target(#[from] TargetError),
+
+    /// No random start had a finite density.
+    #[error(
+        "chain {chain} cannot start: the log density was not finite at any of {tries} random \
+         points; give a starting point inside the support with `--init`"
+    )]
+    NoFiniteStart {
+        /// Counted from 1.
+        chain: usize,
+        /// How many points were tried.
+        tries: usize,
+    },
+
+    /// The start that was asked for has no finite density.
+    #[error(
+        "the log density is {0} at the starting point given by `--init`; choose a point inside \
+         the support, or leave `--init` out"
+    )]
+    BadStart(f64),
+
+    /// A starting value could not be set.
+    #[error("`--init` cannot set `{name}` to {value}: {reason}")]
+    BadInit {
+        /// The parameter.
+        name: String,
+        /// The value asked for.
+        value: f64,
+        /// Why not.
+        reason: String,
+    },
+
+    /// Newton's method failed where a Laplace approximation was asked for.
+    #[error(
+        "no Laplace approximation: {0}. The posterior may be improper, or peak at the edge of its \
+         support; `--proposal walk --shape dense` needs no mode"
+    )]
+    NoMode(&'static str),
+}

@@ -1,0 +1,157 @@
+//! What the user asked of the sampler, and the fixed kernel that warm-up makes of it.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+
+use crate::proposal::{Increment, Independence, Walk};
+use crate::{Gaussian, Proposal};
+
+/// The built-in proposals.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+    VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ProposalKind {
+    /// `laplace` where its importance weights are safe, and otherwise `walk`.
+    #[default]
+    Auto,
+    /// A random walk with Gaussian steps.
+    Walk,
+    /// A random walk with uniform steps.
+    Uniform,
+    /// The independence sampler on a Student-t.
+    Laplace,
+}
+
+impl ProposalKind {
+    /// The steps of the walk that this proposal is, or that its pilots explore with.
+    pub fn increment(self) -> Increment {
+        if self == Self::Uniform { Increment::Uniform } else { Increment::Normal }
+    }
+
+    /// The best scale for a Gaussian target of the proposal's shape.
+    pub fn ideal_scale(self, dimension: usize) -> f64 {
+        if self == Self::Laplace { 1.0 } else { Walk::ideal_scale(self.increment(), dimension) }
+    }
+}
+
+/// The covariance whose Cholesky factor shapes a step.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Shape {
+    /// The identity matrix.
+    Identity,
+    /// Variances learnt in warm-up.
+    Diagonal,
+    /// A covariance learnt in warm-up.
+    Dense,
+    /// The inverse negative Hessian at the mode.
+    Laplace,
+}
+
+impl Shape {
+    /// Whether it comes from the pilots' draws.
+    pub fn is_learnt(self) -> bool {
+        matches!(self, Self::Diagonal | Self::Dense)
+    }
+}
+
+/// Where chains start.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Init {
+    /// Overdispersed around the modes if the target knows them, and otherwise as `Random`.
+    #[default]
+    Auto,
+    /// At the mode.
+    Mode,
+    /// Uniform from -2 to 2 in each unconstrained coordinate.
+    Random,
+    /// At zero in each unconstrained coordinate.
+    Zero,
+    /// At these values of named parameters, and as `Auto` in the others.
+    Values(Vec<(String, f64)>),
+}
+
+/// How to sample. What is left out is chosen or tuned in warm-up.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// With a `shape` or a `scale`, `Auto` means `Walk`.
+    pub proposal: ProposalKind,
+    /// By default `Laplace` for that proposal; for a walk, `Identity` if a scale is given and
+    /// otherwise `Dense`.
+    pub shape: Option<Shape>,
+    /// The step size, which is then not tuned.
+    pub scale: Option<f64>,
+    /// The degrees of freedom of the Student-t.
+    pub freedom: Option<f64>,
+    /// The number of warm-up steps in each chain's history.
+    pub warmup: Option<u64>,
+    /// Where chains start.
+    pub init: Init,
+    /// Drop the Hastings term once tuning is over.
+    pub no_hastings: bool,
+    /// The seed of all streams.
+    pub seed: u64,
+}
+
+impl Plan {
+    pub(crate) fn kind(&self) -> ProposalKind {
+        match self.proposal {
+            ProposalKind::Auto if self.shape.is_some() || self.scale.is_some() => {
+                ProposalKind::Walk
+            }
+            kind => kind,
+        }
+    }
+
+    pub(crate) fn shape(&self) -> Shape {
+        self.shape.unwrap_or(match (self.proposal, self.scale) {
+            (ProposalKind::Laplace, _) => Shape::Laplace,
+            (_, Some(_)) => Shape::Identity,
+            (_, None) => Shape::Dense,
+        })
+    }
+}
+
+/// One fixed Markov kernel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tuning {
+    /// Never `Auto`.
+    pub proposal: ProposalKind,
+    /// Where `fit` came from.
+    pub shape: Shape,
+    /// The shape's factor, and the centre of an independence proposal.
+    pub fit: Gaussian,
+    /// The step size.
+    pub scale: f64,
+    /// The degrees of freedom of an independence proposal.
+    pub freedom: Option<f64>,
+}
+
+impl Tuning {
+    /// The proposal itself. Its scale is carried by each [`Chain`](crate::Chain).
+    pub fn build(&self) -> Box<dyn Proposal + Send> {
+        match self.proposal {
+            ProposalKind::Laplace => Box::new(self.independence()),
+            kind => Box::new(Walk { factor: self.fit.factor.clone(), increment: kind.increment() }),
+        }
+    }
+
+    pub(crate) fn independence(&self) -> Independence {
+        Independence { fit: self.fit.clone(), freedom: self.freedom.unwrap_or(f64::INFINITY) }
+    }
+}

@@ -1,0 +1,48 @@
+//! Proposals: each yields candidates and a Hastings term, and decides nothing.
+
+mod independence;
+mod walk;
+
+use manychain_kernel::{Lanes, Streams};
+
+pub use independence::Independence;
+pub use walk::{Increment, Walk};
+
+use crate::{Target, TargetError};
+
+/// A way to draw a candidate y from each chain's point x.
+///
+/// A lane's candidate must depend on that lane alone, and every block must make the same calls
+/// on its streams. Keep no state between steps: then a run can be resumed exactly.
+pub trait Proposal: Sync {
+    /// Fills in `step.candidate` and, unless the proposal is symmetric, `step.log_hastings`.
+    fn propose(&self, step: Step<'_>) -> Result<(), TargetError>;
+}
+
+/// What a proposal reads and writes, for one step of a block of chains.
+#[non_exhaustive]
+pub struct Step<'a> {
+    /// The points x.
+    pub current: &'a Lanes,
+    /// The candidates y. They start as a copy of x, so a move may touch only some coordinates.
+    pub candidate: &'a mut Lanes,
+    /// log q(x|y) - log q(y|x) for each lane. It starts at zero.
+    pub log_hastings: &'a mut [f64],
+    /// Each lane's step size: the run's `scale`.
+    pub scale: &'a [f64],
+    /// The only source of randomness.
+    pub streams: &'a mut Streams,
+    /// The density being sampled.
+    pub target: &'a dyn Target,
+}
+
+/// A proposal with its Hastings term dropped. It samples the wrong density unless it is symmetric.
+pub struct WithoutHastings<'a>(pub &'a dyn Proposal);
+
+impl Proposal for WithoutHastings<'_> {
+    fn propose(&self, step: Step<'_>) -> Result<(), TargetError> {
+        self.0.propose(Step { log_hastings: &mut *step.log_hastings, ..step })?;
+        step.log_hastings.fill(0.0);
+        Ok(())
+    }
+}

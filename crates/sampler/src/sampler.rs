@@ -1,0 +1,256 @@
+//! Chains from their start, through warm-up, to their kept draws.
+
+use std::ops::Range;
+
+use manychain_kernel::{Purpose, StreamState};
+use serde::{Deserialize, Serialize};
+
+use crate::proposal::WithoutHastings;
+use crate::start::{Landscape, is_one_point};
+use crate::warmup::{self, PILOTS, Pilots, PilotsState, Tuned};
+use crate::{Chain, Ensemble, Keep, Plan, Proposal, Recorded, SamplerError, Target, TargetError};
+
+/// What to sample, and how.
+#[derive(Clone)]
+pub struct Problem<'a> {
+    /// The density.
+    pub target: &'a dyn Target,
+    /// The user's own proposal, in place of the plan's. It is not tuned; its scale defaults to 1.
+    pub proposal: Option<&'a dyn Proposal>,
+    /// The user's choices.
+    pub plan: Plan,
+    /// The chains to run, counted from 0. Each is the same whichever others run.
+    pub chains: Range<usize>,
+}
+
+/// All that is needed to carry on exactly, given the same [`Problem`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Snapshot {
+    cautions: Vec<String>,
+    phase: SavedPhase,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum SavedPhase {
+    Pilots(Box<PilotsState>),
+    Chains { tuned: Tuned, steps: u64, chains: Vec<Chain> },
+}
+
+enum Phase<'a> {
+    Pilots(Box<Pilots<'a>>),
+    Chains(Box<Chains<'a>>),
+}
+
+struct Chains<'a> {
+    tuned: Tuned,
+    proposal: Box<dyn Proposal + Send>,
+    ensemble: Ensemble<'a>,
+    /// Burn-in included.
+    steps: u64,
+}
+
+/// A run in progress. However its steps are divided among calls, the draws are the same.
+pub struct Sampler<'a> {
+    problem: Problem<'a>,
+    cautions: Vec<String>,
+    phase: Phase<'a>,
+}
+
+impl<'a> Sampler<'a> {
+    /// Finds the modes, if the plan uses them, and the starting points.
+    pub fn start(mut problem: Problem<'a>) -> Result<Self, SamplerError> {
+        if problem.proposal.is_some() {
+            problem.plan.scale.get_or_insert(1.0);
+        }
+        let Problem { target, plan, chains, .. } = &problem;
+        let landscape = Landscape::survey(*target, plan)?;
+        let cautions = landscape.modes.first().map_or(Vec::new(), |fit| target.cautions(fit));
+        let phase = if warmup::needs_pilots(plan) {
+            Phase::Pilots(Box::new(Pilots::start(*target, plan, &landscape)?))
+        } else {
+            let points = landscape.starts(*target, &plan.init, plan.seed, chains.clone())?;
+            Phase::begin_chains(&problem, warmup::untuned(*target, plan, &landscape)?, points)?
+        };
+        Ok(Self { problem, cautions, phase })
+    }
+
+    /// Carries on from a [`snapshot`](Self::snapshot).
+    pub fn restore(problem: Problem<'a>, snapshot: Snapshot) -> Result<Self, SamplerError> {
+        let phase = match snapshot.phase {
+            SavedPhase::Pilots(state) => {
+                Phase::Pilots(Box::new(Pilots::restore(problem.target, *state)?))
+            }
+            SavedPhase::Chains { tuned, steps, chains } => {
+                Phase::chains(problem.target, tuned, steps, &chains)?
+            }
+        };
+        Ok(Self { problem, cautions: snapshot.cautions, phase })
+    }
+
+    /// The state after the steps made so far.
+    pub fn snapshot(&self) -> Snapshot {
+        let phase = match &self.phase {
+            Phase::Pilots(pilots) => SavedPhase::Pilots(Box::new(pilots.state())),
+            Phase::Chains(chains) => SavedPhase::Chains {
+                tuned: chains.tuned.clone(),
+                steps: chains.steps,
+                chains: chains.ensemble.chains(),
+            },
+        };
+        Snapshot { cautions: self.cautions.clone(), phase }
+    }
+
+    /// What the target had to say about its model.
+    pub fn cautions(&self) -> &[String] {
+        &self.cautions
+    }
+
+    fn chains(&self) -> Option<&Chains<'a>> {
+        match &self.phase {
+            Phase::Pilots(_) => None,
+            Phase::Chains(chains) => Some(chains),
+        }
+    }
+
+    /// The kernel, once the pilots have finished.
+    pub fn tuned(&self) -> Option<&Tuned> {
+        self.chains().map(|chains| &chains.tuned)
+    }
+
+    /// The chains, once the pilots have finished.
+    pub fn ensemble(&self) -> Option<&Ensemble<'a>> {
+        self.chains().map(|chains| &chains.ensemble)
+    }
+
+    /// Whether warm-up is over.
+    pub fn is_warm(&self) -> bool {
+        self.chains().is_some_and(|chains| chains.steps >= chains.tuned.burn_in)
+    }
+
+    /// The warm-up steps so far in each chain's history: its pilot's, then its own.
+    pub fn warmup_steps(&self) -> u64 {
+        match &self.phase {
+            Phase::Pilots(pilots) => pilots.steps(),
+            Phase::Chains(chains) => {
+                chains.tuned.pilot_steps + chains.steps.min(chains.tuned.burn_in)
+            }
+        }
+    }
+
+    /// Each chain's steps since warm-up.
+    pub fn sampling_steps(&self) -> u64 {
+        self.chains().map_or(0, |chains| chains.steps.saturating_sub(chains.tuned.burn_in))
+    }
+
+    /// The share of the steps since warm-up that moved.
+    pub fn acceptance_rate(&self) -> Option<f64> {
+        let steps = self.sampling_steps() as f64 * self.problem.chains.len() as f64;
+        (steps > 0.0).then_some(self.ensemble()?.accepted() as f64 / steps)
+    }
+
+    /// Whether chain k shares its start with the others of its k mod [`PILOTS`], and only those.
+    pub fn has_start_groups(&self) -> bool {
+        let cloned = self.tuned().is_some_and(|tuned| tuned.pilot_steps > 0);
+        cloned && !is_one_point(self.problem.target, &self.problem.plan.init)
+    }
+
+    /// Makes at least one warm-up step and at most `steps`. Given `columns`, records every step.
+    pub fn warm_up(
+        &mut self,
+        steps: u64,
+        columns: Option<&[usize]>,
+    ) -> Result<Option<Recorded>, TargetError> {
+        let problem = &self.problem;
+        let chains = match &mut self.phase {
+            Phase::Chains(chains) => chains,
+            Phase::Pilots(pilots) => {
+                let mut history = columns.map(|_| Recorded::default());
+                for _ in 0..steps {
+                    let (step, tuned) = pilots.step(&problem.plan, columns.unwrap_or_default())?;
+                    history.iter_mut().for_each(|all| inherit(all, &step, problem.chains.clone()));
+                    if let Some(tuned) = tuned {
+                        let ends = pilots.points();
+                        let points = problem.chains.clone().map(|k| ends[k % PILOTS].clone());
+                        self.phase = Phase::begin_chains(problem, tuned, points.collect())?;
+                        break;
+                    }
+                }
+                return Ok(history);
+            }
+        };
+        let steps = steps.min(chains.tuned.burn_in.saturating_sub(chains.steps));
+        let keep = columns.map(|columns| Keep { thin: 1, steps_before: 0, columns });
+        let recorded = chains.run(problem, steps, keep)?;
+        if steps > 0 && chains.steps == chains.tuned.burn_in {
+            chains.ensemble.reset_tallies();
+        }
+        Ok(recorded)
+    }
+
+    /// Finishes warm-up if need be, then makes `steps` steps and keeps every `thin`th.
+    pub fn sample(
+        &mut self,
+        steps: u64,
+        thin: u64,
+        columns: &[usize],
+    ) -> Result<Recorded, TargetError> {
+        while !self.is_warm() {
+            self.warm_up(u64::MAX, None)?;
+        }
+        let keep = Keep { thin, steps_before: self.sampling_steps(), columns };
+        let Phase::Chains(chains) = &mut self.phase else {
+            unreachable!("the pilots have finished")
+        };
+        Ok(chains.run(&self.problem, steps, Some(keep))?.unwrap_or_default())
+    }
+}
+
+impl<'a> Phase<'a> {
+    fn begin_chains(
+        problem: &Problem<'a>,
+        tuned: Tuned,
+        points: Vec<Vec<f64>>,
+    ) -> Result<Self, TargetError> {
+        let streams =
+            StreamState::seeded(problem.plan.seed, Purpose::Chains, problem.chains.clone());
+        let chains = Chain::fresh(points, streams, tuned.tuning.scale);
+        Self::chains(problem.target, tuned, 0, &chains)
+    }
+
+    fn chains(
+        target: &'a dyn Target,
+        tuned: Tuned,
+        steps: u64,
+        chains: &[Chain],
+    ) -> Result<Self, TargetError> {
+        let (proposal, ensemble) = (tuned.tuning.build(), Ensemble::new(target, chains)?);
+        Ok(Self::Chains(Box::new(Chains { tuned, proposal, ensemble, steps })))
+    }
+}
+
+impl Chains<'_> {
+    fn run(
+        &mut self,
+        problem: &Problem<'_>,
+        steps: u64,
+        keep: Option<Keep<'_>>,
+    ) -> Result<Option<Recorded>, TargetError> {
+        let proposal = problem.proposal.unwrap_or(&*self.proposal);
+        let uncorrected = WithoutHastings(proposal);
+        let proposal = if problem.plan.no_hastings { &uncorrected } else { proposal };
+        self.steps += steps;
+        match keep {
+            Some(keep) => self.ensemble.sample(proposal, steps, keep).map(Some),
+            None => self.ensemble.advance(proposal, steps).map(|()| None),
+        }
+    }
+}
+
+/// Adds one step of the pilots to the history of each chain that descends from them.
+fn inherit(history: &mut Recorded, step: &Recorded, chains: Range<usize>) {
+    history.columns.resize(step.columns.len(), Vec::new());
+    for (column, pilots) in history.columns.iter_mut().zip(&step.columns) {
+        column.extend(chains.clone().map(|chain| pilots[chain % PILOTS]));
+    }
+    history.draws += 1;
+}

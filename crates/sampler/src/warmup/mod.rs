@@ -1,0 +1,94 @@
+//! Warm-up: a fixed set of pilot chains finds the kernel, and then tuning stops.
+//!
+//! The pilots do not depend on how many chains are wanted, so a shard can repeat them and then run
+//! only its own chains.
+
+mod pilots;
+mod stage;
+mod trace;
+mod weights;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use pilots::{Pilots, PilotsState};
+pub use weights::{HeaviestWeight, Tails};
+
+use crate::start::Landscape;
+use crate::{Gaussian, Plan, ProposalKind, Shape, Target, TargetError, Tuning};
+
+/// The number of pilot chains. Chain k starts where pilot k mod 32 ended.
+pub const PILOTS: usize = 32;
+
+/// The frozen result of warm-up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tuned {
+    /// The kernel of every later step.
+    pub tuning: Tuning,
+    /// How many steps the pilots made; 0 if each chain starts by itself.
+    pub pilot_steps: u64,
+    /// How many steps each chain then makes before its first kept one.
+    pub burn_in: u64,
+    /// The pilots' longest autocorrelation time, in steps.
+    pub autocorrelation_time: Option<f64>,
+    /// For an independence proposal, the largest importance weight found.
+    pub heaviest: Option<HeaviestWeight>,
+}
+
+/// Whether there is something to tune or choose, and time enough to try.
+pub(crate) fn needs_pilots(plan: &Plan) -> bool {
+    let open = plan.scale.is_none() || plan.shape().is_learnt();
+    open && plan.warmup.is_none_or(|steps| steps >= stage::SHORTEST_WARMUP)
+}
+
+/// The walk that the plan asks for, before anything is learnt: a learnt shape starts from the
+/// Laplace approximation if there is one.
+fn first_walk(plan: &Plan, landscape: &Landscape, dimension: usize) -> Tuning {
+    let standard = Gaussian::standard(dimension);
+    let known = landscape.modes.first().unwrap_or(&standard);
+    let fit = match plan.shape() {
+        Shape::Identity => {
+            Gaussian { centre: known.centre.clone(), factor: standard.factor.clone() }
+        }
+        Shape::Diagonal => known.diagonal(),
+        Shape::Dense if landscape.modes.is_empty() => standard.dense(),
+        Shape::Dense | Shape::Laplace => known.clone(),
+    };
+    let proposal = match plan.kind() {
+        ProposalKind::Uniform => ProposalKind::Uniform,
+        _ => ProposalKind::Walk,
+    };
+    let scale = proposal.ideal_scale(dimension);
+    Tuning { proposal, shape: plan.shape(), fit, scale, freedom: None }
+}
+
+/// The independence proposal on a fit, and the heaviest weight that probing its tails finds.
+fn independence(
+    target: &dyn Target,
+    plan: &Plan,
+    shape: Shape,
+    fit: Gaussian,
+) -> Result<(Tuning, HeaviestWeight), TargetError> {
+    let (tails, scale) = (Tails::probe(target, &fit)?, plan.scale.unwrap_or(1.0));
+    let freedom = plan.freedom.unwrap_or_else(|| tails.freedom(scale));
+    let tuning =
+        Tuning { proposal: ProposalKind::Laplace, shape, fit, scale, freedom: Some(freedom) };
+    Ok((tuning, tails.heaviest(freedom, scale)))
+}
+
+/// The kernel of a run without pilots.
+pub(crate) fn untuned(
+    target: &dyn Target,
+    plan: &Plan,
+    landscape: &Landscape,
+) -> Result<Tuned, TargetError> {
+    let walk = first_walk(plan, landscape, target.dimension());
+    let (tuning, heaviest) = if plan.kind() == ProposalKind::Laplace {
+        let (tuning, heaviest) = independence(target, plan, walk.shape, walk.fit)?;
+        (tuning, Some(heaviest))
+    } else {
+        (Tuning { scale: plan.scale.unwrap_or(walk.scale), ..walk }, None)
+    };
+    // Some thirty autocorrelation times of a well-scaled walk.
+    let burn_in = plan.warmup.unwrap_or(100 * target.dimension().max(10) as u64);
+    Ok(Tuned { tuning, pilot_steps: 0, burn_in, autocorrelation_time: None, heaviest })
+}
