@@ -1,6 +1,12 @@
 //! The kinds of column that a table holds.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+/// The most distinct texts kept for one column. Beyond it, a column of identifiers or time stamps
+/// would cost a string per row.
+pub(crate) const MAX_LEVELS: usize = 1_000_000;
 
 /// A named column.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,6 +83,30 @@ impl Factor {
         builder.finish()
     }
 
+    /// Rewrites each level, merging those that become equal. `None` makes a level missing.
+    pub(crate) fn relabel(mut self, label: impl Fn(&str) -> Option<Cow<'_, str>>) -> Self {
+        if self.levels.iter().all(|level| label(level).as_deref() == Some(level)) {
+            return self;
+        }
+        let mut builder = FactorBuilder::default();
+        self.levels.iter().for_each(|level| builder.push(label(level).as_deref()));
+        let Self { levels, codes: new_code } = builder.finish();
+        recode(&mut self.codes, &new_code);
+        Self { levels, codes: self.codes }
+    }
+
+    /// For each row, its level's entry in `per_level`, or `missing`.
+    pub(crate) fn expand<T: Copy>(&self, per_level: &[T], missing: T) -> Vec<T> {
+        self.codes.iter().map(|&code| *per_level.get(code as usize).unwrap_or(&missing)).collect()
+    }
+
+    /// The index and text of the first row whose level is wanted, by its index in `levels`.
+    pub(crate) fn first_row(&self, wanted: impl Fn(usize) -> bool) -> Option<(usize, &str)> {
+        let wanted: Vec<bool> = (0..self.levels.len()).map(wanted).collect();
+        let row = self.codes.iter().position(|&code| wanted.get(code as usize) == Some(&true))?;
+        Some((row, &self.levels[self.codes[row] as usize]))
+    }
+
     /// The given rows, with only the levels that occur in them. The cost does not depend on the
     /// number of levels left out, so splitting a table into groups stays linear.
     fn select(&self, rows: &[usize]) -> Self {
@@ -106,6 +136,22 @@ impl FactorBuilder {
         self.codes.push(code);
     }
 
+    /// Adds the rows of `other` below these.
+    pub(crate) fn append(&mut self, mut other: Self) {
+        let mut new_code = vec![0; other.code_of.len()];
+        for (text, code) in other.code_of {
+            let next = self.code_of.len() as u32;
+            new_code[code as usize] = *self.code_of.entry(text).or_insert(next);
+        }
+        recode(&mut other.codes, &new_code);
+        self.codes.append(&mut other.codes);
+    }
+
+    /// Whether there are more distinct texts than a file's column may have.
+    pub(crate) fn is_over_limit(&self) -> bool {
+        self.code_of.len() > MAX_LEVELS
+    }
+
     fn intern(&mut self, text: &str) -> u32 {
         if let Some(&code) = self.code_of.get(text) {
             return code;
@@ -129,7 +175,7 @@ impl FactorBuilder {
 }
 
 /// Replaces each code that is not missing by its entry in `new_code`.
-pub(crate) fn recode(codes: &mut [u32], new_code: &[u32]) {
+fn recode(codes: &mut [u32], new_code: &[u32]) {
     for code in codes.iter_mut().filter(|code| **code != Factor::MISSING) {
         *code = new_code[*code as usize];
     }

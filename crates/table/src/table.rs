@@ -1,10 +1,20 @@
 //! Named columns of one length.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::column::gather;
-use crate::{Column, Factor, TableError, Values};
+use crate::{Column, Factor, Format, TableError, Values, columnar, delimited, format_of, names};
+
+/// Above 2^53, doubles no longer tell neighbouring integers apart.
+const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
+
+/// What a reader found in a file. Names may still be empty or repeated.
+pub(crate) struct Contents {
+    pub columns: Vec<Column>,
+    pub rows: usize,
+    pub notices: Vec<String>,
+}
 
 /// Named columns of one length, with a record of what reading them skipped or assumed.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,9 +29,14 @@ pub struct Table {
 impl Table {
     /// Reads delimited text, Parquet or Arrow IPC, telling which by the file's contents.
     pub fn read(path: &Path) -> Result<Self, TableError> {
-        let format = crate::format_of(path)?;
-        let problem = format!("{format:?} files are not read yet");
-        Err(TableError::Malformed { path: path.to_owned(), problem })
+        let contents = match format_of(path)? {
+            Format::Parquet => columnar::read_parquet(path),
+            Format::Arrow => columnar::read_ipc(path),
+            Format::Delimited => delimited::read(path),
+        };
+        let Contents { columns, rows, notices } =
+            contents.map_err(|problem| TableError::Malformed { path: path.to_owned(), problem })?;
+        Ok(Self { columns: names::settle(columns), rows, origin: None, notices })
     }
 
     /// Builds a table from columns with distinct names and equal lengths.
@@ -103,7 +118,18 @@ impl Table {
             return Err(self.no_such_column(column));
         };
         Ok(match &found.values {
-            Values::Number(numbers) => number_groups(numbers),
+            Values::Number(numbers) => {
+                if let Some(index) =
+                    numbers.iter().position(|number| number.abs() >= EXACT_INTEGERS)
+                {
+                    return Err(TableError::Column(format!(
+                        "column `{column}` has a number too long to tell from its neighbours in row {}; \
+                         to group by it, put a letter before each value",
+                        self.row_number(index)
+                    )));
+                }
+                number_groups(numbers)
+            }
             Values::Boolean(flags) => {
                 let label =
                     |flag: &Option<bool>| flag.map(|flag| if flag { "TRUE" } else { "FALSE" });
@@ -138,7 +164,7 @@ fn level_groups(factor: &Factor) -> Vec<(String, Vec<usize>)> {
 }
 
 fn number_groups(numbers: &[f64]) -> Vec<(String, Vec<usize>)> {
-    let mut rows_of = std::collections::HashMap::<u64, Vec<usize>>::new();
+    let mut rows_of = HashMap::<u64, Vec<usize>>::new();
     for (row, number) in numbers.iter().enumerate().filter(|(_, number)| !number.is_nan()) {
         // Adding zero turns -0 into 0.
         rows_of.entry((number + 0.0).to_bits()).or_default().push(row);

@@ -1,0 +1,143 @@
+//! Parquet and Arrow IPC, whose columns carry their own types.
+
+use std::fs::File;
+use std::panic;
+use std::path::Path;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::Float64Type;
+use arrow_array::{Array, RecordBatchReader};
+use arrow_cast::cast;
+use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_schema::{ArrowError, DataType};
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use rayon::prelude::*;
+
+use crate::cell::show;
+use crate::column::FactorBuilder;
+use crate::source::{ARROW_FILE_MAGIC, damaged, first_bytes};
+use crate::table::Contents;
+use crate::{Column, Values, names, text};
+
+const BATCH_ROWS: usize = 1 << 16;
+
+type Batches = Box<dyn RecordBatchReader>;
+
+pub(crate) fn read_parquet(path: &Path) -> Result<Contents, String> {
+    read(path, |file| {
+        Ok(Box::new(
+            ParquetRecordBatchReaderBuilder::try_new(file)?.with_batch_size(BATCH_ROWS).build()?,
+        ))
+    })
+}
+
+pub(crate) fn read_ipc(path: &Path) -> Result<Contents, String> {
+    read(path, |mut file| {
+        Ok(if first_bytes(&mut file)?.starts_with(ARROW_FILE_MAGIC) {
+            Box::new(FileReader::try_new_buffered(file, None)?)
+        } else {
+            Box::new(StreamReader::try_new_buffered(file, None)?)
+        })
+    })
+}
+
+fn read(path: &Path, open: fn(File) -> Result<Batches, ArrowError>) -> Result<Contents, String> {
+    // The decoders assert some of what they should check, so a damaged file can make them panic.
+    let outcome = panic::catch_unwind(|| collect(open(File::open(path)?)?));
+    outcome.map_err(|_| damaged("its contents contradict its metadata"))?.map_err(damaged)
+}
+
+fn collect(batches: Batches) -> Result<Contents, ArrowError> {
+    let schema = batches.schema();
+    let mut sinks: Vec<Sink> =
+        schema.fields().iter().map(|field| Sink::new(field.data_type())).collect();
+    let mut rows = 0;
+    for batch in batches {
+        let batch = batch?;
+        rows += batch.num_rows();
+        sinks
+            .par_iter_mut()
+            .zip(batch.columns())
+            .try_for_each(|(sink, array)| sink.append(array))?;
+    }
+    let mut contents = Contents { columns: Vec::new(), rows, notices: Vec::new() };
+    for (index, (field, sink)) in schema.fields().iter().zip(sinks).enumerate() {
+        let name = names::tidy(field.name());
+        if names::is_index(&name) || name.is_empty() && index == 0 {
+            contents.notices.push(names::index_notice(&name));
+        } else if name.is_empty() {
+            contents.columns.push(names::unnamed(index));
+        } else {
+            let values = sink.finish(&name, &mut contents.notices);
+            contents.columns.push(Column { name, values });
+        }
+    }
+    Ok(contents)
+}
+
+/// One column, filled a batch at a time.
+enum Sink {
+    Number(Vec<f64>),
+    /// Read through their digits: Arrow's cast rounds twice and can miss the nearest double.
+    Decimal(Vec<f64>),
+    Boolean(Vec<Option<bool>>),
+    Text(FactorBuilder),
+    Unsupported(DataType),
+}
+
+impl Sink {
+    fn new(data_type: &DataType) -> Self {
+        use DataType::*;
+        match data_type {
+            Dictionary(_, values) => Self::new(values),
+            RunEndEncoded(_, values) => Self::new(values.data_type()),
+            Decimal32(..) | Decimal64(..) | Decimal128(..) | Decimal256(..) => {
+                Self::Decimal(Vec::new())
+            }
+            Boolean => Self::Boolean(Vec::new()),
+            Utf8 | LargeUtf8 | Utf8View | Date32 | Date64 => Self::Text(FactorBuilder::default()),
+            number if number.is_numeric() => Self::Number(Vec::new()),
+            other => Self::Unsupported(other.clone()),
+        }
+    }
+
+    fn append(&mut self, array: &dyn Array) -> Result<(), ArrowError> {
+        match self {
+            Self::Number(numbers) => {
+                let doubles = cast(array, &DataType::Float64)?;
+                let doubles = doubles.as_primitive::<Float64Type>();
+                numbers.extend(doubles.iter().map(|number| number.unwrap_or(f64::NAN)));
+            }
+            Self::Decimal(numbers) => {
+                for digits in cast(array, &DataType::LargeUtf8)?.as_string::<i64>() {
+                    let number = digits.map_or(Ok(f64::NAN), str::parse);
+                    numbers
+                        .push(number.map_err(|error| ArrowError::ParseError(error.to_string()))?);
+                }
+            }
+            Self::Boolean(flags) => flags.extend(cast(array, &DataType::Boolean)?.as_boolean()),
+            Self::Text(cells) if !cells.is_over_limit() => {
+                let texts = cast(array, &DataType::LargeUtf8)?;
+                texts.as_string::<i64>().iter().for_each(|cell| cells.push(cell));
+            }
+            Self::Text(_) | Self::Unsupported(_) => {}
+        }
+        Ok(())
+    }
+
+    fn finish(self, name: &str, notices: &mut Vec<String>) -> Values {
+        match self {
+            Self::Number(numbers) | Self::Decimal(numbers) => Values::Number(numbers),
+            Self::Boolean(flags) => Values::Boolean(flags),
+            Self::Text(cells) if cells.is_over_limit() => text::over_limit(name, None),
+            Self::Text(cells) => text::interpret(name, cells.finish(), notices),
+            Self::Unsupported(data_type) => {
+                let reason = format!(
+                    "column {} has the type {data_type}; convert it to numbers, booleans or text, or leave it out of the model",
+                    show(name)
+                );
+                Values::Unusable { reason, as_text: None }
+            }
+        }
+    }
+}

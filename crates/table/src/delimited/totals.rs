@@ -1,0 +1,83 @@
+//! Rows of totals, which would pass for one more, very influential, observation.
+
+use crate::cell::show;
+use crate::{Column, Values};
+
+const SUM_WORDS: [&str; 10] =
+    ["total", "totals", "subtotal", "sum", "summe", "gesamt", "totale", "totaal", "somme", "suma"];
+const MEAN_WORDS: [&str; 3] = ["mean", "average", "avg"];
+
+/// A labelled total may have been rounded for display.
+const ROUNDED: f64 = 1e-3;
+const UNROUNDED: f64 = 1e-12;
+
+/// How many terms have to add up before it is unlikely to be chance, with a label and without.
+const TERMS_WITH_LABEL: usize = 4;
+const TERMS_WITHOUT_LABEL: usize = 8;
+
+/// `Total`, `TOTAL:`, `Grand total`, `Total (all sites)` or `Average`.
+pub(super) fn is_label(cell: &str) -> bool {
+    let mut words = cell.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let is_in =
+        |list: &[&str], word: &str| list.iter().any(|listed| word.eq_ignore_ascii_case(listed));
+    match (words.next(), words.next()) {
+        (Some(word), None) => is_in(&SUM_WORDS, word) || is_in(&MEAN_WORDS, word),
+        (Some(first), Some(second)) => is_in(&SUM_WORDS, first) || is_in(&SUM_WORDS, second),
+        _ => false,
+    }
+}
+
+/// Whether `label` is a category of an earlier row too, as in a column of `partial` and `total`.
+pub(super) fn is_category(columns: &[Column], label: &str, last_row: usize) -> bool {
+    columns.iter().any(|column| match &column.values {
+        Values::Text(factor) | Values::Unusable { as_text: Some(factor), .. } => factor
+            .first_row(|level| factor.levels[level] == label)
+            .is_some_and(|(row, _)| row < last_row),
+        _ => false,
+    })
+}
+
+/// Whether some column's value in `row` is the sum of those above it.
+pub(super) fn adds_up(columns: &[Column], row: usize) -> bool {
+    terms(columns, row, ROUNDED).any(|terms| terms > 1)
+}
+
+/// Refuses totals that cannot safely be dropped: those among the data, and those without a label.
+pub(super) fn refuse_others(columns: &[Column], rows: usize) -> Result<(), String> {
+    let refusal = |row: usize, label: String| {
+        Err(format!(
+            "data row {}{label} is the sum of the rows above it; delete it, or if it is an observation, make it the first row",
+            row + 1
+        ))
+    };
+    for column in columns {
+        if let Values::Text(factor) | Values::Unusable { as_text: Some(factor), .. } =
+            &column.values
+            && let Some((row, label)) = factor.first_row(|level| is_label(&factor.levels[level]))
+            && terms(columns, row, UNROUNDED).sum::<usize>() >= TERMS_WITH_LABEL
+        {
+            return refusal(row, format!(" ({})", show(label)));
+        }
+    }
+    let Some(last) = rows.checked_sub(1) else { return Ok(()) };
+    let mut summed = terms(columns, last, UNROUNDED);
+    let total = summed.try_fold(0, |total, terms| (terms > 1).then_some(total + terms));
+    if total.is_some_and(|terms| terms >= TERMS_WITHOUT_LABEL) {
+        refusal(last, String::new())
+    } else {
+        Ok(())
+    }
+}
+
+/// For each numeric column with a value in `row`: the number of non-zero values above it if it is
+/// their sum, and otherwise 0.
+fn terms(columns: &[Column], row: usize, tolerance: f64) -> impl Iterator<Item = usize> {
+    columns.iter().filter_map(move |column| {
+        let Values::Number(numbers) = &column.values else { return None };
+        let total = Some(numbers[row]).filter(|total| !total.is_nan())?;
+        let above = numbers[..row].iter().filter(|number| !number.is_nan() && **number != 0.0);
+        let (sum, count) = above.fold((0.0, 0), |(sum, count), number| (sum + number, count + 1));
+        let is_sum = count > 1 && (sum - total).abs() < tolerance * total.abs();
+        Some(if is_sum { count } else { 0 })
+    })
+}
