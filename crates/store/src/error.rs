@@ -70,8 +70,8 @@ pub enum StoreError {
 
     /// A file of a run is missing, cut short or altered.
     #[error(
-        "{path} {problem}; restore it from a copy, or sample again into a new folder. \
-         The draws in this folder have not been touched"
+        "{path} {problem}; restore it from a copy, or sample again into a new folder \
+         (no draws have been removed)"
     )]
     Damaged { path: PathBuf, problem: String },
 

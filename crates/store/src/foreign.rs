@@ -93,15 +93,10 @@ impl DrawSet {
     }
 }
 
-/// Whether R, pandas or Polars adds a column of this name to label the rows.
+/// Whether R or pandas adds a column of this name to label the rows.
 fn is_row_label(name: &str) -> bool {
-    let numbered = |prefix, suffix| {
-        let number = name.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix));
-        number.is_some_and(|number| number.parse::<usize>().is_ok())
-    };
     ["", DRAW, "...1"].contains(&name)
-        || numbered("Unnamed: ", "")
-        || numbered("__index_level_", "__")
+        || ["Unnamed: 0", "__index_level_"].iter().any(|prefix| name.starts_with(prefix))
 }
 
 struct Field<'a> {

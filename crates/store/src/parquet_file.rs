@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -51,9 +52,7 @@ impl ParquetFile {
     /// Also returns the footer's key-value pairs.
     pub fn open(path: &Path) -> Result<(Self, Vec<KeyValue>)> {
         let file = File::open(path).cannot("read", path)?;
-        let metadata = ParquetMetaDataReader::new()
-            .parse_and_finish(&file)
-            .map_err(|error| damaged(path, &error))?;
+        let metadata = decoding(path, || ParquetMetaDataReader::new().parse_and_finish(&file))?;
         let (mut groups, size) = (Vec::<RowGroup>::new(), file.len());
         for group in metadata.row_groups() {
             let first_row = groups.last().map_or(0, |group| group.rows.end);
@@ -128,10 +127,17 @@ impl ParquetFile {
             let bytes = chunk.fetch(&mut file).cannot("read", &self.path)?;
             let column = self.schema.column(leaf);
             let sink = Sink { column: &column, rows: group.rows.clone(), take: &mut take };
-            decode(bytes, chunk.codec, sink).map_err(|error| damaged(&self.path, &error))?;
+            decoding(&self.path, || decode(bytes, chunk.codec, sink))?;
         }
         Ok(())
     }
+}
+
+/// The library asserts some of what it should check, so a damaged file can make it panic.
+fn decoding<T>(path: &Path, decode: impl FnOnce() -> ParquetResult<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(decode))
+        .map_err(|_| damaged(path, &"its pages contradict its footer"))?
+        .map_err(|error| damaged(path, &error))
 }
 
 fn damaged(path: &Path, cause: &dyn std::fmt::Display) -> StoreError {

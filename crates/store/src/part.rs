@@ -210,7 +210,8 @@ fn open_part(path: &Path, paths: &ShardPaths, layout: &Layout) -> Result<(Parque
     }
     let quantities = layout.columns.iter().map(|column| column.name.as_str());
     let names_agree = file.names().eq([CHAIN, ITERATION].into_iter().chain(quantities));
-    if !names_agree || !file.rows().is_multiple_of(layout.chains.len()) {
+    // Arrow's writers copy our footer, whatever they do to the rows, but add a key of their own.
+    if !names_agree || pairs.len() > 1 || !file.rows().is_multiple_of(layout.chains.len()) {
         return Err(altered());
     }
     Ok((file, footer.first_iteration))

@@ -80,7 +80,11 @@ impl ShardWriter {
         let [draws, warmup] =
             Phase::BOTH.map(|phase| check_table(&paths, &layout, phase, covered[phase as usize]));
         for (phase, pending) in Phase::BOTH.into_iter().zip([draws?, warmup?]) {
-            pending.into_iter().try_for_each(|number| publish_part(&paths, phase, number))?;
+            for number in pending {
+                // The kill may have come before the checkpoint's rename was synced.
+                files::sync_folder(&paths.own)?;
+                publish_part(&paths, phase, number)?;
+            }
         }
         Ok((Self::start(paths, layout, covered, lock)?, state))
     }
