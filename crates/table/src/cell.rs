@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use unicode_normalization::{UnicodeNormalization, is_nfc};
+use unicode_normalization::UnicodeNormalization;
 
 /// A cell without the spaces around it, those that cannot be seen included.
 pub(crate) fn trim(cell: &str) -> &str {
@@ -17,9 +17,14 @@ pub(crate) fn unpad(field: &str) -> &str {
     inside.filter(|_| field.starts_with(' ')).map_or(cell, trim)
 }
 
-/// Joins letters and accents that are stored apart, as macOS does, so that equal text compares equal.
+/// Makes text that looks the same compare equal: joins letters and accents that are stored apart,
+/// as macOS does, and replaces no-break spaces.
 pub(crate) fn compose(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect() }
+    if text.is_ascii() {
+        text.into()
+    } else {
+        text.nfc().map(|c| if c == '\u{a0}' { ' ' } else { c }).collect()
+    }
 }
 
 /// Whether a cell of delimited text is missing in a column of any kind.

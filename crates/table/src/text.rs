@@ -220,7 +220,7 @@ fn numbers_or_dates(factor: &Factor) -> Option<String> {
             cite(number)
         ));
     };
-    let remedy = if stray.1.contains(char::is_numeric) {
+    let remedy = if stray.1.contains(char::is_numeric) && !stray.1.starts_with('#') {
         "write plain numbers, without units, symbols or thousands separators"
     } else {
         "correct the cell, empty it if it is missing, or delete the row if it holds units, headings or a note"

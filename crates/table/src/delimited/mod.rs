@@ -25,20 +25,26 @@ use crate::{Column, Factor, Values, names, text};
 pub(crate) fn read(path: &Path) -> Result<Contents, String> {
     let layout = Layout::find(Sample::read(path)?)?;
     let (mut contents, Extent { rows, last_line, last_label }) = read_rows(path, &layout, None)?;
+    let (is_sum, is_summary) =
+        (totals::mentions_sum(&last_label), totals::is_summary_label(&last_label));
     if rows > 1
-        && totals::is_label(&last_label)
+        && (is_sum || is_summary)
         && !totals::is_category(&contents.columns, &last_label, rows - 1)
     {
         let place = format!("line {last_line} ({})", show(&last_label));
-        if !totals::adds_up(&contents.columns, rows - 1) {
+        if is_sum && totals::adds_up(&contents.columns, rows - 1) {
+            // Read again, since the label may have made a numeric column look like text.
+            drop(contents);
+            (contents, _) = read_rows(path, &layout, Some(last_line))?;
+            contents
+                .notices
+                .push(format!("skipped {place}, which is the sum of the rows above it"));
+        } else if is_summary {
             return Err(format!(
-                "{place} looks like a summary of the rows above it; delete it, or if it is an observation, make it the first row"
+                "{place} looks like a summary of the rows above it; {}",
+                totals::REMEDY
             ));
         }
-        // The label may have made a numeric column look like text.
-        drop(contents);
-        (contents, _) = read_rows(path, &layout, Some(last_line))?;
-        contents.notices.push(format!("skipped {place}, which is the sum of the rows above it"));
     }
     totals::refuse_others(&contents.columns, contents.rows)?;
     Ok(contents)
@@ -54,23 +60,25 @@ fn read_rows(
     let mut sinks = likely_sinks(layout, &mut strays);
     let extent = scan(path, layout, &mut sinks, end_line)?;
 
-    let in_file = sinks.iter().fold(Seen::default(), |all, sink| match sink {
-        Sink::Numbers(_, seen) => all.with(*seen),
-        _ => all,
-    });
-    let retry = |(sink, stray): (&Sink, &mut Option<(usize, String)>)| match sink {
-        Sink::Numbers(_, seen)
-            if !notation::marks_are_decimal(*seen, in_file, layout.delimiter) =>
-        {
-            Sink::text()
+    let mut in_file = Seen::default();
+    for (sink, stray) in sinks.iter().zip(&mut strays) {
+        match sink {
+            Sink::Numbers(_, seen) => in_file = in_file.with(*seen),
+            Sink::Stray(row, cell) => *stray = Some((*row, cell.clone())),
+            Sink::Text(_) | Sink::Skip => {}
         }
-        Sink::Stray(row, cell) => {
-            *stray = Some((*row, cell.clone()));
-            Sink::text()
+        if let Some((_, cell)) = stray {
+            in_file = in_file.with(notation::implied_mark(cell));
         }
-        _ => Sink::Skip,
+    }
+    let retry = |sink: &Sink| match sink {
+        Sink::Numbers(_, seen) if notation::marks_are_decimal(*seen, in_file, layout.delimiter) => {
+            Sink::Skip
+        }
+        Sink::Numbers(..) | Sink::Stray(..) => Sink::text(),
+        Sink::Text(_) | Sink::Skip => Sink::Skip,
     };
-    let mut retries: Vec<Sink> = sinks.iter().zip(&mut strays).map(retry).collect();
+    let mut retries: Vec<Sink> = sinks.iter().map(retry).collect();
     if retries.iter().any(|sink| matches!(sink, Sink::Text(_)))
         && scan(path, layout, &mut retries, end_line)?.rows != extent.rows
     {

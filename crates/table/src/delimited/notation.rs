@@ -29,6 +29,15 @@ pub(super) fn marks_are_decimal(column: Seen, file: Seen, delimiter: u8) -> bool
     }
 }
 
+/// The decimal mark that a cell with thousands separators, such as `1.234,5`, shows a file to use.
+pub(super) fn implied_mark(cell: &str) -> Seen {
+    match (number::parse_grouped(cell, '.'), number::parse_grouped(cell, ',')) {
+        (Some(_), None) => Seen::POINT,
+        (None, Some(_)) => Seen::COMMA,
+        _ => Seen::default(),
+    }
+}
+
 /// The values of a column with thousands separators, if some cell, such as `1,234.5` or `1 234`,
 /// shows that they are that, and all the others agree.
 pub(super) fn grouped_numbers(factor: &Factor) -> Option<Vec<f64>> {

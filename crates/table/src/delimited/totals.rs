@@ -7,6 +7,8 @@ const SUM_WORDS: [&str; 10] =
     ["total", "totals", "subtotal", "sum", "summe", "gesamt", "totale", "totaal", "somme", "suma"];
 const MEAN_WORDS: [&str; 3] = ["mean", "average", "avg"];
 
+pub(super) const REMEDY: &str = "delete it, or if it is an observation, make it the first row";
+
 /// A labelled total may have been rounded for display.
 const ROUNDED: f64 = 1e-3;
 const UNROUNDED: f64 = 1e-12;
@@ -15,16 +17,24 @@ const UNROUNDED: f64 = 1e-12;
 const TERMS_WITH_LABEL: usize = 4;
 const TERMS_WITHOUT_LABEL: usize = 8;
 
-/// `Total`, `TOTAL:`, `Grand total`, `Total (all sites)` or `Average`.
-pub(super) fn is_label(cell: &str) -> bool {
-    let mut words = cell.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let is_in =
-        |list: &[&str], word: &str| list.iter().any(|listed| word.eq_ignore_ascii_case(listed));
-    match (words.next(), words.next()) {
-        (Some(word), None) => is_in(&SUM_WORDS, word) || is_in(&MEAN_WORDS, word),
-        (Some(first), Some(second)) => is_in(&SUM_WORDS, first) || is_in(&SUM_WORDS, second),
-        _ => false,
-    }
+fn words(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+fn is_among(list: &[&str], word: &str) -> bool {
+    list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
+}
+
+/// Whether a cell could label a sum, as `Total (all sites)` does, though `Total Energies` does not.
+pub(super) fn mentions_sum(cell: &str) -> bool {
+    words(cell).any(|word| is_among(&SUM_WORDS, word))
+}
+
+/// Whether a cell says nothing but `Total`, `Grand total:`, `Average` or the like.
+pub(super) fn is_summary_label(cell: &str) -> bool {
+    let mut words = words(cell).skip_while(|word| word.eq_ignore_ascii_case("grand"));
+    words.next().is_some_and(|word| is_among(&SUM_WORDS, word) || is_among(&MEAN_WORDS, word))
+        && words.next().is_none()
 }
 
 /// Whether `label` is a category of an earlier row too, as in a column of `partial` and `total`.
@@ -45,15 +55,13 @@ pub(super) fn adds_up(columns: &[Column], row: usize) -> bool {
 /// Refuses totals that cannot safely be dropped: those among the data, and those without a label.
 pub(super) fn refuse_others(columns: &[Column], rows: usize) -> Result<(), String> {
     let refusal = |row: usize, label: String| {
-        Err(format!(
-            "data row {}{label} is the sum of the rows above it; delete it, or if it is an observation, make it the first row",
-            row + 1
-        ))
+        Err(format!("data row {}{label} is the sum of the rows above it; {REMEDY}", row + 1))
     };
     for column in columns {
         if let Values::Text(factor) | Values::Unusable { as_text: Some(factor), .. } =
             &column.values
-            && let Some((row, label)) = factor.first_row(|level| is_label(&factor.levels[level]))
+            && let Some((row, label)) =
+                factor.first_row(|level| mentions_sum(&factor.levels[level]))
             && terms(columns, row, UNROUNDED).sum::<usize>() >= TERMS_WITH_LABEL
         {
             return refusal(row, format!(" ({})", show(label)));
