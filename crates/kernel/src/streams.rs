@@ -7,8 +7,8 @@ use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
-use rand_xoshiro::Xoshiro256PlusPlus;
-use rand_xoshiro::rand_core::SeedableRng;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
+use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 use serde::{Deserialize, Serialize};
 
 use crate::math::{exp, ln, ln_in_range, sin_cos_in_range, splat};
@@ -48,6 +48,34 @@ impl StreamState {
             Self { words, spare_normal: None }
         };
         chains.map(next).collect()
+    }
+
+    /// A number that tells this place in this stream from all others, for [`DrawSeeds`].
+    pub fn key(&self) -> u64 {
+        self.words.iter().fold(0, |key, word| key ^ word)
+    }
+}
+
+/// Randomness for the values stored with one draw of a block of chains.
+///
+/// It is a function of the chain and the step, apart from the streams that move the chains, so
+/// what is generated for a draw never changes where a chain goes.
+#[derive(Clone, Copy, Debug)]
+pub struct DrawSeeds<'a> {
+    /// Each lane's [`StreamState::key`] before its first step.
+    pub keys: &'a [u64],
+    /// The number of the step.
+    pub step: u64,
+}
+
+impl DrawSeeds<'_> {
+    /// A generator for one lane. No two pairs of key and step start at the same state.
+    pub fn generator(&self, lane: usize) -> Xoshiro256PlusPlus {
+        let mut mixer = SplitMix64::seed_from_u64(self.keys[lane]);
+        let first = mixer.next_u64();
+        let mut mixer = SplitMix64::seed_from_u64(first ^ self.step);
+        let words = [mixer.next_u64(), first, mixer.next_u64(), mixer.next_u64()];
+        Xoshiro256PlusPlus::from_seed(bytemuck::cast(words.map(u64::to_le)))
     }
 }
 

@@ -89,7 +89,8 @@ impl Factor {
         for (vector, &sum) in sums.iter().enumerate() {
             let at = lane + vector * Vector::<S>::LEN;
             let value = load(simd, values, at);
-            let result = if SOLVE { (value - sum) / diagonal } else { value.mul_add(diagonal, sum) };
+            let result =
+                if SOLVE { (value - sum) / diagonal } else { value.mul_add(diagonal, sum) };
             store(simd, result, values, at);
         }
     }

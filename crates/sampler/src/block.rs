@@ -13,6 +13,8 @@ pub struct Chain {
     pub point: Vec<f64>,
     /// Its place in its random stream.
     pub stream: StreamState,
+    /// What seeds its generated quantities.
+    pub key: u64,
     /// Its step size.
     pub scale: f64,
     /// The sum of its acceptance probabilities since its last kept draw.
@@ -24,7 +26,14 @@ pub struct Chain {
 impl Chain {
     /// One chain that has made no step for each point and stream.
     pub fn fresh(points: Vec<Vec<f64>>, streams: Vec<StreamState>, scale: f64) -> Vec<Self> {
-        let chain = |(point, stream)| Self { point, stream, scale, probability: 0.0, accepted: 0 };
+        let chain = |(point, stream): (_, StreamState)| Self {
+            point,
+            stream,
+            key: stream.key(),
+            scale,
+            probability: 0.0,
+            accepted: 0,
+        };
         points.into_iter().zip(streams).map(chain).collect()
     }
 }
@@ -35,6 +44,7 @@ pub(crate) struct Block {
     pub candidate: Position,
     pub scale: Vec<f64>,
     pub tally: Tally,
+    pub keys: Vec<u64>,
     streams: Streams,
     log_hastings: Vec<f64>,
     uniform: Vec<f64>,
@@ -44,9 +54,8 @@ impl Block {
     pub fn new(target: &dyn Target, chains: &[Chain]) -> Result<Self, TargetError> {
         let points = Lanes::from_points(&chains.iter().map(|c| &c.point).collect::<Vec<_>>());
         let width = points.width();
-        let row = |field: fn(&Chain) -> f64| -> Vec<f64> {
-            (0..width).map(|lane| field(&chains[lane.min(chains.len() - 1)])).collect()
-        };
+        let padded = |lane: usize| &chains[lane.min(chains.len() - 1)];
+        let row = |field: fn(&Chain) -> f64| (0..width).map(padded).map(field).collect();
         let mut log_density = vec![0.0; width];
         target.log_density(&points, &mut log_density)?;
         let current = Position { points, log_density };
@@ -58,6 +67,7 @@ impl Block {
                 probability: row(|chain| chain.probability),
                 accepted: row(|chain| chain.accepted as f64),
             },
+            keys: (0..width).map(|lane| padded(lane).key).collect(),
             streams: Streams::new(&chains.iter().map(|chain| chain.stream).collect::<Vec<_>>()),
             log_hastings: vec![0.0; width],
             uniform: vec![0.0; width],
@@ -72,6 +82,7 @@ impl Block {
         Chain {
             point: self.current.points.lane(lane).collect(),
             stream: self.streams.state(lane),
+            key: self.keys[lane],
             scale: self.scale[lane],
             probability: self.tally.probability[lane],
             accepted: self.tally.accepted[lane] as u64,

@@ -1,6 +1,6 @@
 //! The scheduler: any number of chains, as blocks on the current rayon pool.
 
-use manychain_kernel::{LANE_GROUP, Lanes};
+use manychain_kernel::{DrawSeeds, LANE_GROUP, Lanes};
 use rayon::prelude::*;
 
 use crate::accept::Position;
@@ -109,13 +109,14 @@ impl<'a> Ensemble<'a> {
         let fill = |(block, mut share): (&mut Block, Vec<&mut [f64]>)| {
             let mut values = Lanes::zeros(stored_columns, block.len());
             let (mut slots, mut since_kept) = (share.chunks_exact_mut(count), lead);
-            for _ in 0..steps {
+            for step in keep.steps_before..keep.steps_before + steps {
                 block.step(target, proposal)?;
                 since_kept += 1;
                 if since_kept == keep.thin {
                     since_kept = 0;
                     if !keep.columns.is_empty() {
-                        target.record(&block.current.points, &mut values)?;
+                        let seeds = DrawSeeds { keys: &block.keys, step };
+                        target.record(&block.current.points, seeds, &mut values)?;
                     }
                     let slots = slots.next().expect("there is a slot for each kept draw");
                     keep_draw(block, &values, keep, slots);

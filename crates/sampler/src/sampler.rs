@@ -179,7 +179,7 @@ impl<'a> Sampler<'a> {
             }
         };
         let steps = steps.min(chains.tuned.burn_in.saturating_sub(chains.steps));
-        let keep = columns.map(|columns| Keep { thin: 1, steps_before: 0, columns });
+        let keep = columns.map(|columns| Keep { thin: 1, steps_before: chains.steps, columns });
         let recorded = chains.run(problem, steps, keep)?;
         if steps > 0 && chains.steps == chains.tuned.burn_in {
             chains.ensemble.reset_tallies();

@@ -1,6 +1,6 @@
 //! The density to sample.
 
-use manychain_kernel::Lanes;
+use manychain_kernel::{DrawSeeds, Lanes};
 use nalgebra::DMatrix;
 
 use crate::Gaussian;
@@ -43,7 +43,12 @@ pub trait Target: Sync {
     }
 
     /// Writes one row for each of [`columns`](Self::columns). Called for kept draws only.
-    fn record(&self, points: &Lanes, values: &mut Lanes) -> Result<(), TargetError> {
+    fn record(
+        &self,
+        points: &Lanes,
+        _seeds: DrawSeeds<'_>,
+        values: &mut Lanes,
+    ) -> Result<(), TargetError> {
         values.clone_from(points);
         Ok(())
     }

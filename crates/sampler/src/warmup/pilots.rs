@@ -75,7 +75,7 @@ impl<'a> Pilots<'a> {
         plan: &Plan,
         columns: &[usize],
     ) -> Result<(Recorded, Option<Tuned>), TargetError> {
-        let keep = Keep { thin: 1, steps_before: 0, columns };
+        let keep = Keep { thin: 1, steps_before: self.schedule.steps, columns };
         let recorded = self.ensemble.sample(&*self.proposal, 1, keep)?;
         self.schedule.steps += 1;
         self.stage.done += 1;

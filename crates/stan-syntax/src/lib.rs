@@ -1,0 +1,1 @@
+//! Stan programs, from text to a checked syntax tree.

@@ -1,0 +1,1 @@
+//! Scalar expression graphs, differentiated and run across lanes.
