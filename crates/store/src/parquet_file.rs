@@ -162,9 +162,9 @@ impl RowGroup {
 
 impl Chunk {
     fn fetch(&self, file: &mut File) -> io::Result<Bytes> {
-        let mut bytes = vec![0; self.length];
+        let mut bytes = Vec::with_capacity(self.length);
         file.seek(SeekFrom::Start(self.start))?;
-        file.read_exact(&mut bytes)?;
+        file.take(self.length as u64).read_to_end(&mut bytes)?;
         Ok(bytes.into())
     }
 }

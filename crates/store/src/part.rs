@@ -1,6 +1,7 @@
 //! One Parquet part: writing it, and checking it against its shard when it is read back.
 
 use std::fs::File;
+use std::io::{BufWriter, Write};
 use std::iter::repeat_n;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,8 +26,11 @@ use crate::{ColumnKind, Layout, Result, StoreError, files, versioned};
 const FOOTER_KEY: &str = "manychain";
 /// `.chain` and `.iteration` come before the quantities.
 pub(crate) const INDEX_COLUMNS: usize = 2;
-/// A page is copied twice on its way to the file, so it should stay in cache.
-const PAGE_ROWS: usize = 16 * 1024;
+/// The library allocates and copies each page twice. Larger pages make the allocator return that
+/// memory to the system after every column, only to fault it back in.
+const PAGE_ROWS: usize = 4096;
+/// Pages are gathered into writes of this many bytes.
+const WRITE_BYTES: usize = 256 * 1024;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Footer {
@@ -54,7 +58,7 @@ pub(crate) fn footer_pairs(json: &serde_json::Value) -> Option<Vec<KeyValue>> {
 /// A part that is being written.
 pub(crate) struct PartWriter {
     path: PathBuf,
-    file: SerializedFileWriter<File>,
+    file: SerializedFileWriter<BufWriter<File>>,
     chain_numbers: Vec<i32>,
     next_iteration: usize,
 }
@@ -73,7 +77,8 @@ impl PartWriter {
             .set_column_compression(CHAIN.into(), Compression::SNAPPY)
             .set_column_compression(ITERATION.into(), Compression::SNAPPY)
             .build();
-        let sink = File::create(&path).cannot("write", &path)?;
+        let sink =
+            BufWriter::with_capacity(WRITE_BYTES, File::create(&path).cannot("write", &path)?);
         let file = schema(layout)
             .and_then(|schema| SerializedFileWriter::new(sink, schema, Arc::new(properties)))
             .cannot("write", &path)?;
@@ -128,7 +133,8 @@ impl PartWriter {
     /// Writes the footer, and waits until the whole part is on the disk.
     pub fn finish(mut self) -> Result<()> {
         self.file.finish().cannot("write", &self.path)?;
-        self.file.inner().sync_data().cannot("write", &self.path)
+        let sink = self.file.inner_mut();
+        sink.flush().and_then(|()| sink.get_ref().sync_data()).cannot("write", &self.path)
     }
 }
 
