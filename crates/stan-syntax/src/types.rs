@@ -1,0 +1,61 @@
+//! Stan's types without their sizes, and promotion.
+
+use std::fmt;
+
+/// What an array holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Base {
+    Int,
+    Real,
+    Vector,
+    RowVector,
+    Matrix,
+}
+
+/// A base type inside `dims` array dimensions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    pub base: Base,
+    pub dims: usize,
+}
+
+impl Type {
+    pub const INT: Self = Self::new(Base::Int, 0);
+    pub const REAL: Self = Self::new(Base::Real, 0);
+    pub const VECTOR: Self = Self::new(Base::Vector, 0);
+    pub const ROW_VECTOR: Self = Self::new(Base::RowVector, 0);
+    pub const MATRIX: Self = Self::new(Base::Matrix, 0);
+
+    /// An array of `base` with `dims` dimensions, or `base` itself if there are none.
+    pub const fn new(base: Base, dims: usize) -> Self {
+        Self { base, dims }
+    }
+
+    /// Whether this is `int` or `real`.
+    pub fn is_scalar(self) -> bool {
+        self == Self::INT || self == Self::REAL
+    }
+
+    /// The same shape, with reals for ints.
+    pub fn promoted(self) -> Self {
+        match self.base {
+            Base::Int => Self::new(Base::Real, self.dims),
+            _ => self,
+        }
+    }
+
+    /// Whether a value of type `value` may be assigned or passed to this type.
+    pub fn accepts(self, value: Self) -> bool {
+        self == value || self == value.promoted()
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.dims > 0 {
+            write!(f, "array[{}] ", ",".repeat(self.dims - 1))?;
+        }
+        write!(f, "{}", self.base)
+    }
+}
