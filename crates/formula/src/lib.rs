@@ -55,6 +55,7 @@ pub struct Model {
 }
 
 /// The checked numbers from which a [`Model`] is made.
+#[derive(Debug)]
 pub struct Prepared {
     /// The design matrix and the response.
     pub data: Data,

@@ -80,7 +80,7 @@ impl Basis {
         column.catch_up(&self.q);
         let Remainder { source, mut values, mut components } = column;
         // After heavy cancellation, a second pass restores orthogonality.
-        if norm(&values) < 0.01 * source.norm {
+        if norm(&values) <= 0.01 * source.norm {
             for (q, component) in self.q.iter().zip(&mut components) {
                 *component += remove_component(&mut values, q);
             }

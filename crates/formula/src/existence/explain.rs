@@ -11,6 +11,9 @@ use crate::design::Block;
 use crate::syntax::deparse_number;
 use crate::wording::{counted, list, quoted};
 
+/// Leaving out one column or term at a time repeats the search, which is cheap up to this size.
+const FEW_COLUMNS: usize = 64;
+
 /// Why coefficients can grow without limit, and what to do other than change the prior.
 pub(super) struct Explanation {
     pub cause: String,
@@ -66,7 +69,7 @@ impl Inquiry<'_> {
             let (coefficients, rows) = (counted(coefficients, "coefficient"), counted(rows, "row"));
             return format!("the model has {coefficients}{which} but only {rows}{used}");
         }
-        let first = &found[0];
+        let first = self.without_bystanders(&found[0]);
         let column = first.last_column();
         let (name, values) =
             (self.name_columns([column].into_iter()), &self.design.columns[column]);
@@ -99,6 +102,18 @@ impl Inquiry<'_> {
             cause += &format!(" (also redundant: {rest})");
         }
         cause
+    }
+
+    /// Among nearly parallel columns, rounding can give weight to one that the sum does not need.
+    fn without_bystanders(&self, dependency: &Combination) -> Combination {
+        let mut needed = dependency.clone();
+        let suspects = support([dependency]);
+        for suspect in suspects.iter().filter(|_| suspects.len() <= FEW_COLUMNS) {
+            let mut others = support([&needed]);
+            others.retain(|column| column != suspect);
+            needed = self.search.examine(&others).dependencies.pop().unwrap_or(needed);
+        }
+        needed
     }
 
     pub(super) fn remedy_for_dependencies(&self, found: &[Combination], flat: usize) -> String {
@@ -162,8 +177,6 @@ impl Inquiry<'_> {
 
     /// A direction over few terms. The first one found usually involves innocent terms as well.
     fn simplest(&self, mut recession: Recession) -> Recession {
-        // Dropping terms one at a time repeats the search, which is cheap only for few columns.
-        const FEW_COLUMNS: usize = 64;
         let columns = support([&recession.direction]);
         let blocks = self.blocks_among(&columns);
         let among = |columns: &[usize], keep: &dyn Fn(usize) -> bool| {
