@@ -5,12 +5,13 @@ use manychain_kernel::{dispatch, level};
 
 use crate::{fft, series::Series};
 
-/// Lags summed in one pass over the series.
-const BATCH: usize = 8;
+/// Lags summed in one pass over the series; as many as AVX2 has registers for.
+const BATCH: usize = 6;
 /// Partial sums per lag. It is the same on every vector level, and so is the rounding.
 const LANES: usize = 8;
-/// From this lag on, one Fourier transform gives all the rest, if as many again remain.
-const DIRECT_LAGS: usize = 192;
+/// A Fourier transform costs about as much as this many lags. It gives all the rest once half
+/// as many are summed, unless the half-chains are so short that summing on is cheaper.
+const LAGS_PER_TRANSFORM: usize = 300;
 
 /// The autocovariances (divisor `n`) of a centred series.
 pub(crate) struct Autocovariances<'a> {
@@ -29,7 +30,7 @@ impl<'a> Autocovariances<'a> {
         let series = self.series;
         while self.sums.len() <= lag {
             let next = self.sums.len();
-            if next >= DIRECT_LAGS && series.length > 2 * DIRECT_LAGS {
+            if 2 * next >= LAGS_PER_TRANSFORM && series.length > 2 * LAGS_PER_TRANSFORM {
                 self.sums = fft::lagged_products(series);
             } else {
                 let [first, second] = series.halves().map(
@@ -86,7 +87,7 @@ mod tests {
 
     #[test]
     fn every_lag_matches_the_definition() {
-        for (chains, length) in [(1, 6), (3, 37), (8, 50), (1, 512), (5, 700), (17, 400)] {
+        for (chains, length) in [(1, 6), (3, 37), (8, 50), (1, 1024), (5, 700), (17, 400)] {
             let values: Vec<f64> =
                 (0..2 * length * chains).map(|i| libm::sin((i * i % 1009) as f64)).collect();
             let mut series = Series::default();

@@ -47,26 +47,29 @@ impl Ranks {
     pub fn folded_scores(&self, draws: Draws, median: f64, series: &mut Series) {
         let table = series.reshape(draws);
         let (runs, values) = self.sorted.runs();
-        let distance = |value: f64| (value - median).abs();
+        // Distances order as their bits do, and integers are compared and selected sooner.
+        let distance = |index: usize| values.get(index).map_or(0, |x| (x - median).abs().to_bits());
         let (mut low, mut high, mut below) = (0, runs.len(), self.sorted.split_count());
         while low < high {
-            let (left, right) = (distance(values[low]), distance(values[high - 1]));
-            let take_left = left > right;
-            let farthest = if take_left { left } else { right };
-            let (index, neighbour) =
-                select_unpredictable(take_left, (low, low + 1), (high - 1, high.wrapping_sub(2)));
-            if left != right && distance(values[neighbour]) != farthest {
-                let run = runs[index];
-                below -= run.length();
-                table[run.place()] = self.scores.score(below, run.length());
+            let (mut left, mut right) = (distance(low), distance(high - 1));
+            // Either side is as likely to be next, so select, and read both sides one step ahead.
+            loop {
+                let (next_left, next_right) = (distance(low + 1), distance(high.wrapping_sub(2)));
+                if left == right || left == next_left || right == next_right {
+                    break;
+                }
+                let take_left = left > right;
+                let run = runs[select_unpredictable(take_left, low, high - 1)];
+                left = select_unpredictable(take_left, next_left, left);
+                right = select_unpredictable(take_left, right, next_right);
                 low += usize::from(take_left);
                 high -= usize::from(!take_left);
-                continue;
+                below -= run.length();
+                table[run.place()] = self.scores.score(below, run.length());
             }
-            let is_tied = |value: &&f64| distance(**value) == farthest;
-            let inner_low = low + values[low..high].iter().take_while(is_tied).count();
-            let inner_high =
-                high - values[inner_low..high].iter().rev().take_while(is_tied).count();
+            let is_tied = |&index: &usize| distance(index) == left.max(right);
+            let inner_low = low + (low..high).take_while(is_tied).count();
+            let inner_high = high - (inner_low..high).rev().take_while(is_tied).count();
             let sides = [&runs[low..inner_low], &runs[inner_high..high]];
             let tied = total_length(sides[0]) + total_length(sides[1]);
             below -= tied;

@@ -1,12 +1,13 @@
 //! The one sort that serves ranks, folded ranks and quantiles.
 //!
 //! What is sorted is runs: a Metropolis chain repeats its value on rejection, and the repeats
-//! travel as one word. The word holds a coarse key, the run's length and where it ends. Two radix
+//! travel as one word. The word holds a coarse key, the run's length and where it ends. Radix
 //! passes order the keys; the few runs that share a key are then ordered by their values.
 
 use crate::{Draws, series::grow, vectorized};
 
-const PLACE_BITS: u32 = 36;
+/// Enough for 17 billion draws of one quantity.
+const PLACE_BITS: u32 = 34;
 const LENGTH_BITS: u32 = 4;
 const KEY_SHIFT: u32 = PLACE_BITS + LENGTH_BITS;
 /// A longer run is cut into several.
@@ -57,21 +58,22 @@ impl Sorted {
     pub fn sort(&mut self, draws: Draws) {
         grow(&mut self.runs, draws.values.len());
         grow(&mut self.values, draws.values.len());
-        // Some 64 keys to a draw leave few collisions.
-        let digit_bits = (draws.values.len().max(1).ilog2() / 2 + 4).min((64 - KEY_SHIFT) / 2);
-        let keys = Keys::new(draws.values, 2 * digit_bits);
+        // Piles of a few thousand runs, and so some 32 keys to a draw, leave few collisions.
+        let pile_bits = (draws.values.len() / 2048).max(1).ilog2().min(64 - KEY_SHIFT - 16);
+        let keys = Keys::new(draws.values, pile_bits + 16);
         self.run_count = vectorized(
             #[inline(always)]
             || find_runs(draws, &keys, &mut self.runs),
         );
         let (runs, values) = (&mut self.runs[..self.run_count], &mut self.values[..self.run_count]);
-        sort_by_key(runs, bytemuck::cast_slice_mut(values), digit_bits);
+        sort_by_key(runs, bytemuck::cast_slice_mut(values), pile_bits);
 
         let (half, skipped) = (draws.halves()[0].len(), draws.middle().len());
         let value_of =
             |run: Run| draws.values[run.place() + usize::from(run.place() >= half) * skipped];
-        for (value, &run) in values.iter_mut().zip(&*runs) {
-            *value = value_of(run);
+        for (value, run) in values.iter_mut().zip(&mut *runs) {
+            *run = Run(value.to_bits());
+            *value = value_of(*run);
         }
         order_collisions(runs, values, value_of);
 
@@ -197,30 +199,43 @@ fn find_runs(draws: Draws, keys: &Keys, runs: &mut [Run]) -> usize {
     count
 }
 
-/// A radix sort on keys of two digits, least significant first.
-fn sort_by_key(runs: &mut [Run], spare: &mut [Run], digit_bits: u32) {
-    let mask = (1 << digit_bits) - 1;
-    let low = |run: Run| run.key() & mask;
-    let high = |run: Run| (run.key() >> digit_bits) & mask;
-    let (mut low_counts, mut high_counts) = (vec![0; mask + 1], vec![0; mask + 1]);
+/// A radix sort of `runs` into `sorted`. The key's top bits deal the runs into piles that fit the
+/// cache, where each is sorted on the two low bytes.
+fn sort_by_key(runs: &mut [Run], sorted: &mut [Run], pile_bits: u32) {
+    let pile = |run: Run| run.key() >> 16;
+    let mut ends = vec![0; 1 << pile_bits];
     for &run in &*runs {
-        low_counts[low(run)] += 1;
-        high_counts[high(run)] += 1;
+        ends[pile(run)] += 1;
     }
-    distribute(runs, spare, &mut low_counts, low);
-    distribute(spare, runs, &mut high_counts, high);
+    distribute(runs, sorted, &mut ends, pile);
+
+    let (low, high) = (|run: Run| run.key() & 0xff, |run: Run| (run.key() >> 8) & 0xff);
+    let mut start = 0;
+    for end in ends {
+        let (pile, spare) = (&mut sorted[start..end], &mut runs[..end - start]);
+        let (mut low_counts, mut high_counts) = ([0; 256], [0; 256]);
+        for &run in &*pile {
+            low_counts[low(run)] += 1;
+            high_counts[high(run)] += 1;
+        }
+        distribute(pile, spare, &mut low_counts, low);
+        distribute(spare, pile, &mut high_counts, high);
+        start = end;
+    }
 }
 
-/// One stable pass of a radix sort, given how often each digit occurs.
+/// One stable pass of a radix sort, given how often each digit occurs. It leaves in `counts`
+/// where each digit's runs end.
+#[inline(always)]
 fn distribute(from: &[Run], to: &mut [Run], counts: &mut [usize], digit: impl Fn(Run) -> usize) {
     let mut start = 0;
     for count in &mut *counts {
         start += std::mem::replace(count, start);
     }
     for &run in from {
-        let next = &mut counts[digit(run)];
-        to[*next] = run;
-        *next += 1;
+        let next = counts[digit(run)];
+        counts[digit(run)] = next + 1;
+        to[next] = run;
     }
 }
 

@@ -11,6 +11,8 @@ const HOLD_RADIUS: f64 = 0.1;
 /// A suspect hold is this many times the median chain's longest. If holds have geometric lengths,
 /// a healthy chain gets there with a probability under 1e-9.
 const HOLD_RATIO: f64 = 8.0;
+/// A hold for this share of the run is long, however short the run.
+const LONG_SHARE: f64 = 0.45;
 /// A suspect mean is this many robust standard deviations from the median chain's.
 const DEVIATIONS: f64 = 7.0;
 /// A mean score this far beyond chance is in another place altogether.
@@ -65,8 +67,7 @@ pub(crate) fn longest_holds(scores: &Series) -> Vec<f64> {
 pub(crate) fn find(holds: &[f64], bulk: &[Moments], folded: &[Moments]) -> Vec<Straggler> {
     let draws = bulk[0].count;
     let usual_hold = median(holds.iter().copied());
-    let least_hold = (HOLD_RATIO * usual_hold).max(draws / 10.0);
-    let hold_gap = gap(holds);
+    let stuck_from = least_stuck_hold(holds, usual_hold, draws);
     let location = Deviations::new(bulk, holds);
     let spread = Deviations::new(folded, holds);
     let usual_variance = median(bulk.iter().map(|chain| chain.variance()));
@@ -75,7 +76,7 @@ pub(crate) fn find(holds: &[f64], bulk: &[Moments], folded: &[Moments]) -> Vec<S
 
     let examine = |chain: usize| {
         let hold = holds[chain];
-        let (symptom, lasting) = if hold >= least_hold && hold >= hold_gap.min(draws / 2.0) {
+        let (symptom, lasting) = if hold >= stuck_from {
             let frozen = bulk[chain].squares == 0.0;
             (if frozen { Symptom::Frozen } else { Symptom::Held(hold as usize) }, hold == draws)
         } else if location.stands_out(chain) {
@@ -90,6 +91,14 @@ pub(crate) fn find(holds: &[f64], bulk: &[Moments], folded: &[Moments]) -> Vec<S
         Some(Straggler { chain, symptom, lasting })
     };
     (0..holds.len()).filter_map(examine).collect()
+}
+
+/// The shortest hold that marks a chain as stuck.
+fn least_stuck_hold(holds: &[f64], usual_hold: f64, draws: f64) -> f64 {
+    // A shorter hold moves its chain's mean by less than `DEVIATIONS` standard errors.
+    let harmful = (DEVIATIONS * draws.sqrt()).clamp(draws / 10.0, LONG_SHARE * draws);
+    let suspect = harmful.max(HOLD_RATIO * usual_hold);
+    gap(holds, suspect, LONG_SHARE * draws).min(0.9 * draws).max(suspect)
 }
 
 /// How far each chain's mean score lies from the median chain's.
@@ -108,11 +117,12 @@ impl Deviations {
         let distances: Vec<f64> = offsets.iter().map(|offset| offset.abs()).collect();
         // The median absolute deviation, but no less than independent draws would give.
         let sd = (1.4826 * median(distances.iter().copied())).max(1.0 / draws.sqrt());
-        let by_chance = (DEVIATIONS * sd).max(0.25);
+        // Few chains give a poor `sd`, and need it less: among them R-hat sees a single outlier.
+        let by_chance = (DEVIATIONS * sd).max(0.25 + 0.75 / (chains.len() as f64).sqrt());
         // One hold far out in a tail, at a score of 4, drags the mean. Holds have their own check.
-        let by_hold = |hold: f64| (4.0 * hold / draws).min(1.0);
+        let by_hold = |hold: f64| 4.0 * (hold / draws).min(LONG_SHARE);
         let excess = distances.iter().zip(holds).map(|(d, &hold)| d - by_chance - by_hold(hold));
-        Self { excess: excess.collect(), gap: gap(&distances), offsets }
+        Self { excess: excess.collect(), gap: gap(&distances, by_chance, f64::INFINITY), offsets }
     }
 
     fn stands_out(&self, chain: usize) -> bool {
@@ -121,12 +131,13 @@ impl Deviations {
     }
 }
 
-/// The least of the `sizes` that a gap parts from the rest, or infinity if there is no gap.
+/// The least of the `sizes` from `floor` up that a gap parts from the rest, or else infinity.
 ///
 /// Holds and excursions can have a power tail, in which the largest is often several times the
 /// second. The logarithm of that ratio is then exponential, with a mean that Hill's estimator
 /// takes from the next largest sizes. A gap is a ratio well beyond that, and at least 1.5.
-fn gap(sizes: &[f64]) -> f64 {
+/// For a size of `gross` or more, a ratio of 6 is always a gap.
+fn gap(sizes: &[f64], floor: f64, gross: f64) -> f64 {
     const PEERS: usize = 32;
     const MEANS: f64 = 7.0;
     let mut sizes = sizes.to_vec();
@@ -135,13 +146,15 @@ fn gap(sizes: &[f64]) -> f64 {
     let upper = sizes.len().div_ceil(4);
     let parted = |&index: &usize| {
         let (size, below) = (sizes[index], &sizes[index + 1..]);
-        if below.first().is_none_or(|next| size <= 1.5 * next) {
+        if size < floor || below.first().is_none_or(|next| size <= 1.5 * next) {
             return false;
         }
         let peers = &below[..below.len().min(upper).min(PEERS)];
         let least = peers[peers.len() - 1];
         let logs: f64 = peers.iter().map(|peer| libm::log(peer / least)).sum();
-        least == 0.0 || libm::log(size / below[0]) > MEANS * logs / peers.len() as f64
+        let ratio = size / below[0];
+        let beyond_tail = least == 0.0 || libm::log(ratio) > MEANS * logs / peers.len() as f64;
+        beyond_tail || (size >= gross && ratio >= 6.0)
     };
     (0..upper).rev().find(parted).map_or(f64::INFINITY, |index| sizes[index])
 }
