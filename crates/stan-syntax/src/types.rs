@@ -1,6 +1,10 @@
 //! Stan's types without their sizes, and promotion.
 
+use crate::{Error, Span};
 use std::fmt;
+
+/// The most dimensions that an array may have.
+const MAX_DIMS: usize = 32;
 
 /// What an array holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
@@ -30,6 +34,14 @@ impl Type {
     /// An array of `base` with `dims` dimensions, or `base` itself if there are none.
     pub const fn new(base: Base, dims: usize) -> Self {
         Self { base, dims }
+    }
+
+    /// Passes `dims` on, unless an array at `span` may not have so many.
+    pub(crate) fn check_dims(dims: usize, span: Span) -> Result<usize, Error> {
+        if dims > MAX_DIMS {
+            return Err(Error::limit(span, format!("an array has at most {MAX_DIMS} dimensions")));
+        }
+        Ok(dims)
     }
 
     /// Whether this is `int` or `real`.
