@@ -232,10 +232,20 @@ fn distribute(from: &[Run], to: &mut [Run], counts: &mut [usize], digit: impl Fn
     for count in &mut *counts {
         start += std::mem::replace(count, start);
     }
-    for &run in from {
+    let mut claim = |run: Run| {
         let next = counts[digit(run)];
         counts[digit(run)] = next + 1;
-        to[next] = run;
+        next
+    };
+    // Loads wait behind a store whose address is unknown, so find several addresses at a time.
+    let (batches, rest) = from.as_chunks::<8>();
+    for &batch in batches {
+        for (next, run) in batch.map(&mut claim).into_iter().zip(batch) {
+            to[next] = run;
+        }
+    }
+    for &run in rest {
+        to[claim(run)] = run;
     }
 }
 

@@ -10,8 +10,8 @@ use crate::{Draws, nested::Nested, ranks::Ranks, series::Series};
 
 /// Scratch memory of [`summarize`] for each draw, beyond the draws themselves.
 ///
-/// It is 32 bytes and a margin for what does not grow with both chains and iterations: about 300
-/// bytes a chain, and up to 90 an iteration if the chains mix badly.
+/// The buffers take 32 bytes a draw. The rest covers about 300 bytes a chain, and up to 90 an
+/// iteration if the chains mix badly, given at least 24 chains and 75 iterations.
 pub const BYTES_PER_VALUE: usize = 36;
 
 /// The figures of one quantity. One that is undefined for these draws is `None`.

@@ -37,7 +37,7 @@ impl fmt::Display for Verdict {
 pub enum Role {
     /// Sampled and continuous: it must move.
     Parameter,
-    /// Computed from the parameters: it may be constant or NaN, with a warning.
+    /// Discrete, or computed from the parameters: it may be constant or NaN, with a warning.
     Derived,
     /// `lp__`: it is constant under a flat density.
     LogDensity,

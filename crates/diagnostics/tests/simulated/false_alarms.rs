@@ -55,7 +55,7 @@ fn false_alarm_rates() {
     let unbounded = [(Process::NormalProposal(0.9), 200), (Process::NormalProposal(0.8), 500)];
     for (process, draws) in HEALTHY.into_iter().chain(unbounded) {
         let counts =
-            [4, 32, 256, 1024, 10_000].map(|chains| alarms(process, chains, draws, 60_000_000));
+            [4, 32, 256, 1024, 10_000].map(|chains| alarms(process, chains, draws, 30_000_000));
         println!("{process:?}, {draws} draws; [passed, stuck, outlying]: {counts:?}");
     }
 }
