@@ -1,0 +1,111 @@
+//! From a graph to programs.
+
+use manychain_kernel::{Lanes, Level};
+
+use crate::machine::Program;
+use crate::plan::{Goal, Plan};
+use crate::{Graph, Node, TooLarge, algebra, emit};
+
+/// Which optimisations to apply. Each changes results by rounding only. By default all are on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Passes {
+    /// Uses identities such as ln e^x = x, and drops conditions that others imply.
+    pub identities: bool,
+    /// Reduces sums of squares of linear forms by QR.
+    pub squares: bool,
+    /// Hands dense regression terms to the fused kernels, with equal rows merged.
+    pub kernels: bool,
+    /// Fuses sums and products, and orders terms so that values die young.
+    pub fusion: bool,
+    /// Takes one logarithm of a product in place of a sum of logarithms.
+    pub products: bool,
+}
+
+impl Default for Passes {
+    fn default() -> Self {
+        Self { identities: true, squares: true, kernels: true, fusion: true, products: true }
+    }
+}
+
+impl Passes {
+    /// No reduction of the data: what is left is the gain from lanes and shared subexpressions.
+    pub fn without_algebra() -> Self {
+        Self { squares: false, kernels: false, ..Self::default() }
+    }
+}
+
+/// A compiled log density.
+#[derive(Debug)]
+pub struct Density {
+    value: Program,
+    gradient: Program,
+}
+
+/// Compiled values of chosen nodes.
+#[derive(Debug)]
+pub struct Outputs(Program);
+
+impl Graph {
+    /// Compiles the sum of the terms, which is -inf where a required condition fails.
+    pub fn compile(&self, passes: Passes) -> Result<Density, TooLarge> {
+        self.check_size()?;
+        let mut graph = self.clone();
+        let goal = algebra::restate(&mut graph, passes);
+        let plan = Plan::new(&graph, &goal, passes.fusion);
+        drop((graph, goal));
+        Ok(Density {
+            value: emit::log_density(&plan, passes.products),
+            gradient: emit::gradient(&plan, passes.products),
+        })
+    }
+
+    /// Compiles the values of `nodes`. Terms and conditions play no part.
+    pub fn compile_outputs(&self, nodes: &[Node]) -> Result<Outputs, TooLarge> {
+        self.check_size()?;
+        let goal = Goal { outputs: nodes.to_vec(), ..Goal::default() };
+        // Unfused, every operation rounds as it does on plain numbers.
+        Ok(Outputs(emit::outputs(&Plan::new(self, &goal, false))))
+    }
+}
+
+impl Density {
+    /// Writes each chain's log density.
+    pub fn log_density(&self, points: &Lanes, log_density: &mut [f64]) {
+        self.value.run(points, log_density, &mut []);
+    }
+
+    /// Writes each chain's log density, with the bits of [`Self::log_density`], and its gradient.
+    pub fn gradient(&self, points: &Lanes, log_density: &mut [f64], gradient: &mut Lanes) {
+        assert_eq!(gradient.width(), points.width());
+        self.gradient.run(points, log_density, gradient.as_mut_slice());
+    }
+
+    /// Roughly how many arithmetic operations one chain's log density takes.
+    pub fn operations(&self) -> u64 {
+        self.value.operations()
+    }
+
+    /// Roughly how many arithmetic operations one chain's log density and gradient take.
+    pub fn gradient_operations(&self) -> u64 {
+        self.gradient.operations()
+    }
+
+    /// The most values that a chain holds at once while computing a gradient.
+    pub fn live_values(&self) -> usize {
+        self.gradient.registers
+    }
+
+    /// Runs at a given vector level, in place of the widest one allowed.
+    pub fn set_level(&mut self, level: Level) {
+        self.value.level = level;
+        self.gradient.level = level;
+    }
+}
+
+impl Outputs {
+    /// Writes one row of `values` for each node.
+    pub fn evaluate(&self, points: &Lanes, values: &mut Lanes) {
+        assert_eq!(values.width(), points.width());
+        self.0.run(points, &mut [], values.as_mut_slice());
+    }
+}

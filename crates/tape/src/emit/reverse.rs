@@ -1,0 +1,266 @@
+//! The reverse sweep, woven into the forward one.
+//!
+//! A step is differentiated as soon as all its users have been. A term that goes straight into the
+//! log density is thus reversed at once, and only what it shares with later terms stays live.
+
+use super::adjoints::{Adjoint, Adjoints};
+use super::writer::Writer;
+use super::{Filled, Forward};
+use crate::machine::Code;
+use crate::plan::{NONE, Plan, Product, Step};
+use crate::{Binary, Unary};
+
+/// 1 / sqrt(2 pi).
+const NORMAL_PEAK: f64 = 0.398_942_280_401_432_7;
+
+pub(super) struct Reverse<'a> {
+    plan: &'a Plan,
+    /// For each step, how many uses have yet to contribute to its adjoint.
+    awaited: Vec<u32>,
+    ready: Vec<u32>,
+    adjoints: Adjoints,
+    /// The register of each step's reciprocal, once one is needed.
+    reciprocals: Vec<u32>,
+    written: Vec<bool>,
+}
+
+impl<'a> Reverse<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        let count = plan.steps.len();
+        let mut awaited = vec![0; count];
+        for (at, step) in plan.steps.iter().enumerate().rev() {
+            if awaited[at] > 0 || matches!(step, Step::Term { .. }) {
+                smooth_operands(plan, step, |operand| awaited[operand as usize] += 1);
+            }
+        }
+        let (reciprocals, written) = (vec![NONE; count], vec![false; plan.inputs]);
+        Self { plan, awaited, ready: vec![], adjoints: Adjoints::new(count), reciprocals, written }
+    }
+
+    /// Whether a step that has just run will be differentiated.
+    pub fn is_active(&self, step: usize) -> bool {
+        self.awaited[step] > 0
+    }
+
+    /// Differentiates a term, and every step that waited only for it.
+    pub fn sweep(&mut self, forward: &mut Forward<'_>, weight: f64, term: u32) {
+        self.adjoints.add(term, Product::constant(weight), false);
+        self.release(term);
+        while let Some(step) = self.ready.pop() {
+            let adjoint = self.adjoints.take(&mut forward.code, step);
+            self.differentiate(forward, step, adjoint);
+            let plan = self.plan;
+            let waiting = self.ready.len();
+            smooth_operands(plan, &plan.steps[step as usize], |operand| self.release(operand));
+            // The latest step goes first: its operands are the likeliest to be in cache.
+            self.ready[waiting..].sort_unstable();
+            self.adjoints.settle_if_due(&mut forward.code);
+        }
+    }
+
+    /// Writes 0 for the inputs that no term depends on.
+    pub fn finish(self, code: &mut Writer) {
+        let zero = code.constant(0.0);
+        for (row, _) in (0..).zip(self.written).filter(|(_, written)| !written) {
+            code.push(Code::Output(row), [zero]);
+        }
+    }
+
+    fn release(&mut self, step: u32) {
+        self.awaited[step as usize] -= 1;
+        if self.awaited[step as usize] == 0 && self.varies(step) {
+            self.ready.push(step);
+        }
+    }
+
+    fn varies(&self, step: u32) -> bool {
+        !matches!(self.plan.steps[step as usize], Step::Constant(_))
+    }
+
+    /// Passes an adjoint to `step`, times a partial derivative of degree 0 or 1.
+    fn pass(&mut self, code: &mut Writer, adjoint: Adjoint, step: u32, mut partial: Product) {
+        if !self.varies(step) {
+            return;
+        }
+        if adjoint.guarded && !partial.k.is_finite() {
+            partial = Product::scaled(1.0, code.sum(&[partial]));
+        }
+        let k = adjoint.k * partial.k;
+        let entry = match (adjoint.x, partial.x) {
+            (x, NONE) | (NONE, x) => Product::scaled(k, x),
+            (x, y) if adjoint.guarded => Product::scaled(k, code.push(Code::GuardedMul, [x, y])),
+            (x, y) => Product { k, x, y },
+        };
+        self.adjoints.add(step, entry, adjoint.guarded);
+    }
+
+    /// Passes an adjoint to `then` where `condition` holds, and elsewhere to `otherwise`.
+    fn branch(&mut self, code: &mut Writer, adjoint: Adjoint, condition: u32, arms: [u32; 2]) {
+        let zero = code.constant(0.0);
+        let x = if adjoint.x == NONE { code.constant(1.0) } else { adjoint.x };
+        for (arm, operands) in arms.into_iter().zip([[condition, x, zero], [condition, zero, x]]) {
+            let x = code.push(Code::Select, operands);
+            self.pass(
+                code,
+                Adjoint { k: adjoint.k, x, guarded: true },
+                arm,
+                Product::constant(1.0),
+            );
+        }
+    }
+
+    fn reciprocal(&mut self, forward: &mut Forward<'_>, step: u32) -> Product {
+        if let Step::Constant(value) = self.plan.steps[step as usize] {
+            return Product::constant(1.0 / value);
+        }
+        if self.reciprocals[step as usize] == NONE {
+            let value = forward.value(step);
+            self.reciprocals[step as usize] = forward.code.unary(Unary::Inv, value);
+        }
+        Product::scaled(1.0, self.reciprocals[step as usize])
+    }
+
+    fn differentiate(&mut self, forward: &mut Forward<'_>, step: u32, adjoint: Adjoint) {
+        let filled = forward.filled[step as usize];
+        match self.plan.steps[step as usize] {
+            Step::Input(row) => {
+                let slope = forward.code.sum(&[Product::scaled(adjoint.k, adjoint.x)]);
+                forward.code.push(Code::Output(row), [slope]);
+                self.written[row as usize] = true;
+            }
+            Step::Unary(op, _) if op.is_flat() => {}
+            Step::Unary(op, x) => {
+                let partial = match op {
+                    Unary::Log => self.reciprocal(forward, x),
+                    _ => slope(op, forward.value(x), filled, &mut forward.code),
+                };
+                self.pass(&mut forward.code, adjoint, x, partial);
+            }
+            Step::Binary(op, x, y) => {
+                self.differentiate_binary(forward, op, [x, y], filled, adjoint)
+            }
+            Step::Select(condition, then, otherwise) => {
+                let condition = forward.value(condition);
+                self.branch(&mut forward.code, adjoint, condition, [then, otherwise]);
+            }
+            Step::Sum(ref range) => {
+                for &Product { k, x, y } in self.plan.entries(range) {
+                    let mut pass = |step, partial: Product| {
+                        let partial = partial.map(|other| forward.value(other));
+                        self.pass(&mut forward.code, adjoint, step, partial);
+                    };
+                    match (x, y) {
+                        (NONE, _) => {}
+                        (_, NONE) => pass(x, Product::constant(k)),
+                        _ if x == y => pass(x, Product::scaled(2.0 * k, x)),
+                        _ => {
+                            pass(x, Product::scaled(k, y));
+                            pass(y, Product::scaled(k, x));
+                        }
+                    }
+                }
+            }
+            Step::Call(_, ref range) => {
+                for (partial, argument) in (filled.extra..).zip(self.plan.entries(range)) {
+                    self.pass(
+                        &mut forward.code,
+                        adjoint,
+                        argument.x,
+                        Product::scaled(1.0, partial),
+                    );
+                }
+            }
+            Step::Constant(_) | Step::Term { .. } | Step::Bound { .. } | Step::Output { .. } => {}
+        }
+    }
+
+    fn differentiate_binary(
+        &mut self,
+        forward: &mut Forward<'_>,
+        op: Binary,
+        steps: [u32; 2],
+        Filled { value, extra }: Filled,
+        adjoint: Adjoint,
+    ) {
+        let [x, y] = steps.map(|step| forward.value(step));
+        let plain = |register| Product::scaled(1.0, register);
+        let partials = match op {
+            Binary::Div => {
+                let inverse = self.reciprocal(forward, steps[1]);
+                let other = forward.code.sum(&[Product { k: -inverse.k, x: value, y: inverse.x }]);
+                [inverse, plain(other)]
+            }
+            // A zero power has no slope in either operand, as in Stan.
+            Binary::Pow => {
+                let code = &mut forward.code;
+                let (inverse, log) = (code.unary(Unary::Inv, x), code.unary(Unary::Log, x));
+                let scaled = code.mul(1.0, value, y, 0.0);
+                [[scaled, inverse], [value, log]].map(|xy| plain(code.push(Code::GuardedMul, xy)))
+            }
+            Binary::MultiplyLog => {
+                let code = &mut forward.code;
+                let (inverse, log) = (code.unary(Unary::Inv, y), code.unary(Unary::Log, y));
+                [plain(log), plain(code.push(Code::GuardedMul, [x, inverse]))]
+            }
+            Binary::LogSumExp => {
+                let [gap, ..] = forward.code.operands(extra);
+                [1.0, -1.0].map(|sign| plain(forward.code.push(Code::Logistic(sign), [gap, extra])))
+            }
+            Binary::Fmin | Binary::Fmax => {
+                let first = forward.code.binary(Binary::Equal, value, x);
+                return self.branch(&mut forward.code, adjoint, first, steps);
+            }
+            _ => return,
+        };
+        for (step, partial) in steps.into_iter().zip(partials) {
+            self.pass(&mut forward.code, adjoint, step, partial);
+        }
+    }
+}
+
+/// The derivative of a function at `x`.
+fn slope(op: Unary, x: u32, Filled { value, extra }: Filled, code: &mut Writer) -> Product {
+    let (k, register) = match op {
+        Unary::Abs => (1.0, code.unary(Unary::Sign, x)),
+        Unary::Sqrt => (0.5, code.unary(Unary::Inv, value)),
+        Unary::Inv => (-1.0, code.mul(1.0, value, value, 0.0)),
+        Unary::Exp => (1.0, value),
+        Unary::Expm1 => (1.0, code.unary(Unary::Exp, x)),
+        Unary::Log1p => {
+            let sum = code.affine(1.0, x, 1.0);
+            (1.0, code.unary(Unary::Inv, sum))
+        }
+        Unary::InvLogit => {
+            let complement = code.push(Code::Logistic(-1.0), [x, extra]);
+            (1.0, code.mul(1.0, value, complement, 0.0))
+        }
+        Unary::Log1pExp => (1.0, code.push(Code::Logistic(1.0), [x, extra])),
+        Unary::Sin => (1.0, code.unary(Unary::Cos, x)),
+        Unary::Cos => (-1.0, code.unary(Unary::Sin, x)),
+        Unary::Tanh => (1.0, code.mul(-1.0, value, value, 1.0)),
+        Unary::Phi => {
+            let exponent = code.mul(-0.5, x, x, 0.0);
+            (NORMAL_PEAK, code.unary(Unary::Exp, exponent))
+        }
+        Unary::LogPhi => (1.0, code.push(Code::LogPhiSlope, [x])),
+        Unary::Lgamma => (1.0, code.unary(Unary::Digamma, x)),
+        Unary::Digamma => (1.0, code.unary(Unary::Trigamma, x)),
+        Unary::Trigamma => (1.0, code.push(Code::Tetragamma, [x])),
+        _ => unreachable!("{op:?} is flat, or is differentiated elsewhere"),
+    };
+    Product::scaled(k, register)
+}
+
+/// Visits the operands through which a step passes its adjoint, once for each use.
+fn smooth_operands(plan: &Plan, step: &Step, mut visit: impl FnMut(u32)) {
+    match *step {
+        Step::Unary(op, x) if !op.is_flat() => visit(x),
+        Step::Binary(op, x, y) if !op.is_test() => [x, y].into_iter().for_each(visit),
+        Step::Select(_, x, y) => [x, y].into_iter().for_each(visit),
+        Step::Sum(ref range) | Step::Call(_, ref range) => {
+            plan.entries(range).iter().flat_map(|entry| entry.factors()).for_each(visit);
+        }
+        Step::Term { value, .. } => visit(value),
+        _ => {}
+    }
+}

@@ -1,0 +1,211 @@
+//! The expression graph: its storage, and the sharing of equal nodes.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
+use crate::callee::Callee;
+use crate::{Binary, Unary};
+
+/// The greatest size of a graph: a node counts 4, and each entry of a sum or a dot product 1.
+pub const MAX_SIZE: usize = 100_000_000;
+
+/// A graph has outgrown [`MAX_SIZE`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "the model is too large: one evaluation takes over {} million operations on parameters \
+     (a product with a data matrix counts a quarter for each entry); use fewer rows or a smaller model",
+    MAX_SIZE / 4_000_000
+)]
+pub struct TooLarge;
+
+/// A real value in a [`Graph`]. Equal expressions are the same node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Node(pub(crate) u32);
+
+impl Node {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A run of entries in a graph's lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    start: u32,
+    len: u32,
+}
+
+/// How a node is computed. Its operands precede it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Expr {
+    Input(u32),
+    /// The bits of a number.
+    Constant(u64),
+    Unary(Unary, Node),
+    Binary(Binary, [Node; 2]),
+    Select([Node; 3]),
+    /// A sum of nodes with constant coefficients.
+    Linear(Span),
+    /// A sum of products of neighbours in a list.
+    Inner(Span),
+    /// One of the graph's callees, at a list of arguments.
+    Call(u32, Span),
+}
+
+/// A log density under construction: expressions of the inputs, terms to sum, conditions to meet.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    exprs: Vec<Expr>,
+    listed: Vec<Node>,
+    coefficients: Vec<f64>,
+    /// Each node beside its hash, so that growing the table reads nothing else.
+    shared: HashTable<(u32, Node)>,
+    pub(crate) callees: Vec<Callee>,
+    pub(crate) inputs: usize,
+    pub(crate) terms: Vec<Node>,
+    pub(crate) conditions: Vec<Node>,
+}
+
+impl Graph {
+    /// An empty graph of at least `inputs` inputs.
+    pub fn new(inputs: usize) -> Self {
+        Self { inputs, ..Self::default() }
+    }
+
+    /// Row `index` of the points.
+    pub fn input(&mut self, index: usize) -> Node {
+        self.inputs = self.inputs.max(index + 1);
+        self.intern(Expr::Input(index as u32))
+    }
+
+    /// A number.
+    pub fn constant(&mut self, value: f64) -> Node {
+        self.intern(Expr::Constant(value.to_bits()))
+    }
+
+    /// The value of a node that depends on no input.
+    pub fn value(&self, node: Node) -> Option<f64> {
+        match self.expr(node) {
+            Expr::Constant(bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    /// Adds to the log density.
+    pub fn add_term(&mut self, term: Node) {
+        self.terms.push(term);
+    }
+
+    /// Makes the log density -inf wherever `condition` is 0.
+    pub fn require(&mut self, condition: Node) {
+        if self.conditions.last() != Some(&condition) {
+            self.conditions.push(condition);
+        }
+    }
+
+    /// Fails once the graph is past [`MAX_SIZE`]. Call it regularly while building.
+    pub fn check_size(&self) -> Result<(), TooLarge> {
+        let entries = self.listed.len() + self.terms.len() + self.conditions.len();
+        if 4 * self.exprs.len() + entries > MAX_SIZE { Err(TooLarge) } else { Ok(()) }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.exprs.len()
+    }
+
+    /// Every node, operands first.
+    pub(crate) fn nodes(&self) -> impl DoubleEndedIterator<Item = Node> + use<> {
+        (0..self.exprs.len() as u32).map(Node)
+    }
+
+    pub(crate) fn expr(&self, node: Node) -> Expr {
+        self.exprs[node.index()]
+    }
+
+    pub(crate) fn operands(&self, node: Node) -> &[Node] {
+        match &self.exprs[node.index()] {
+            Expr::Input(_) | Expr::Constant(_) => &[],
+            Expr::Unary(_, operand) => std::slice::from_ref(operand),
+            Expr::Binary(_, operands) => operands,
+            Expr::Select(operands) => operands,
+            Expr::Linear(span) | Expr::Inner(span) | Expr::Call(_, span) => {
+                &self.listed[span.range()]
+            }
+        }
+    }
+
+    /// The coefficients and nodes of a list.
+    pub(crate) fn entries(&self, span: Span) -> impl DoubleEndedIterator<Item = (f64, Node)> {
+        let nodes = self.listed[span.range()].iter().copied();
+        self.coefficients[span.range()].iter().copied().zip(nodes)
+    }
+
+    /// How often each node is used, as one of `roots` or by a node that they need.
+    pub(crate) fn uses(&self, roots: impl Iterator<Item = Node>) -> Vec<u32> {
+        let mut uses = vec![0; self.len()];
+        roots.for_each(|root| uses[root.index()] += 1);
+        for node in self.nodes().rev() {
+            if uses[node.index()] > 0 {
+                self.operands(node).iter().for_each(|operand| uses[operand.index()] += 1);
+            }
+        }
+        uses
+    }
+
+    pub(crate) fn intern(&mut self, expr: Expr) -> Node {
+        let hash = FixedState::default().hash_one(expr) as u32;
+        let same = |&(other, node): &(u32, Node)| other == hash && self.expr(node) == expr;
+        match self.shared.find(spread(hash), same) {
+            Some(&(_, node)) => node,
+            None => self.push(hash, expr),
+        }
+    }
+
+    /// The node that `kind` makes of a list.
+    pub(crate) fn intern_list(
+        &mut self,
+        kind: impl Fn(Span) -> Expr,
+        list: &[(f64, Node)],
+    ) -> Node {
+        let bits = |(coefficient, node): (f64, Node)| (coefficient.to_bits(), node);
+        let state = FixedState::default();
+        let hash = list.iter().fold(0, |hash, &entry| state.hash_one((hash, bits(entry)))) as u32;
+        let same = |&(other, node): &(u32, Node)| {
+            other == hash
+                && matches!(self.expr(node), expr @ (Expr::Linear(span) | Expr::Inner(span) | Expr::Call(_, span))
+                    if expr == kind(span)
+                        && self.entries(span).map(bits).eq(list.iter().copied().map(bits)))
+        };
+        if let Some(&(_, node)) = self.shared.find(spread(hash), same) {
+            return node;
+        }
+        let span = Span { start: self.listed.len() as u32, len: list.len() as u32 };
+        self.coefficients.extend(list.iter().map(|entry| entry.0));
+        self.listed.extend(list.iter().map(|entry| entry.1));
+        self.push(hash, kind(span))
+    }
+
+    fn push(&mut self, hash: u32, expr: Expr) -> Node {
+        let node = Node(self.exprs.len() as u32);
+        self.exprs.push(expr);
+        self.shared.insert_unique(spread(hash), (hash, node), |&(hash, _)| spread(hash));
+        node
+    }
+}
+
+impl Span {
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+/// The table reads both ends of a hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}

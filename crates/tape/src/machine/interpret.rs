@@ -1,0 +1,240 @@
+//! The interpreter. An instruction's dispatch and bounds checks are paid once for 32 lanes.
+
+use std::cell::RefCell;
+
+use manychain_kernel::math::{self, splat};
+use manychain_kernel::prelude::*;
+use manychain_kernel::{LANE_GROUP, Lanes, Vector, dispatch, load, store, vector_starts};
+
+use super::{Code, Program, functions};
+use crate::{Binary, Unary, special};
+
+const WIDTH: usize = 32;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Row([f64; WIDTH]);
+
+/// What a run writes on. Nothing is read before it is written.
+#[derive(Default)]
+struct Scratch {
+    registers: Vec<Row>,
+    /// The arguments and partial derivatives of a call, by its number of arguments.
+    frames: Vec<(Lanes, Lanes)>,
+}
+
+thread_local! {
+    /// A stack, since a thread that waits inside one run may be handed another.
+    static SPARE: RefCell<Vec<Scratch>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Up to 32 neighbouring lanes of the caller's buffers.
+struct Block<'a> {
+    points: &'a Lanes,
+    first: usize,
+    log_density: &'a mut [f64],
+    outputs: &'a mut [f64],
+}
+
+impl Program {
+    /// Runs every lane of `points`. `outputs` has rows of the same width.
+    pub fn run(&self, points: &Lanes, log_density: &mut [f64], outputs: &mut [f64]) {
+        let mut scratch = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
+        if scratch.registers.len() < self.registers {
+            scratch.registers.resize(self.registers, Row([0.0; WIDTH]));
+        }
+        scratch.frames.resize_with(scratch.frames.len().max(self.callees.len()), || frame(0));
+        for (callee, slot) in self.callees.iter().zip(&mut scratch.frames) {
+            if slot.0.rows() != callee.arity() {
+                *slot = frame(callee.arity());
+            }
+        }
+        for first in (0..points.width()).step_by(WIDTH) {
+            let block = Block { points, first, log_density, outputs };
+            dispatch!(self.level, simd => self.run_block(simd, block, &mut scratch));
+        }
+        SPARE.with_borrow_mut(|spare| spare.push(scratch));
+    }
+
+    #[inline(always)]
+    fn run_block<S: Simd>(&self, simd: S, block: Block<'_>, scratch: &mut Scratch) {
+        let (registers, frames) = (&mut scratch.registers[..], &mut scratch.frames[..]);
+        let (points, stride) = (block.points.as_slice(), block.points.width());
+        let width = WIDTH.min(stride - block.first);
+        let chains = WIDTH.min(block.points.chains() - block.first);
+        let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
+        let mut accepted = [1.0; WIDTH];
+
+        for instruction in &self.instructions {
+            let out = instruction.out as usize;
+            let [x, y, z] = instruction.operands;
+            // Sets the output to an expression of the operands named, a vector at a time.
+            macro_rules! set {
+                ($($operand:ident),* => $value:expr) => {{
+                    let mut row = Row([0.0; WIDTH]);
+                    for at in vector_starts(simd, WIDTH) {
+                        $(let $operand = load(simd, &registers[$operand as usize].0, at);)*
+                        store(simd, $value, &mut row.0, at);
+                    }
+                    registers[out] = row;
+                }};
+            }
+            // Starts from a row, and updates `$sum` by each entry of a list.
+            macro_rules! fold {
+                ($start:expr, $entry:ident in $list:expr, $sum:ident, $($factor:ident),* => $value:expr) => {{
+                    let mut row = $start;
+                    for $entry in $list {
+                        $(let $factor = &registers[$entry.$factor as usize].0;)*
+                        for at in vector_starts(simd, WIDTH) {
+                            $(let $factor = load(simd, $factor, at);)*
+                            let $sum = load(simd, &row.0, at);
+                            store(simd, $value, &mut row.0, at);
+                        }
+                    }
+                    registers[out] = row;
+                }};
+            }
+            match instruction.code {
+                Code::Input(row) => {
+                    let source = &points[row as usize * stride + block.first..][..width];
+                    match <[f64; WIDTH]>::try_from(source) {
+                        Ok(whole) => registers[out].0 = whole,
+                        Err(_) => widen(source, &mut registers[out]),
+                    }
+                }
+                Code::Constant(value) => registers[out].0 = [value; WIDTH],
+                Code::Affine { k, c } => set!(x => x.mul_add(k, c)),
+                Code::ScaleAdd(k) => set!(x, y => x.mul_add(k, y)),
+                Code::Mul { k, c } => set!(x, y => (x * k).mul_add(y, c)),
+                Code::MulAdd(k) => set!(x, y, z => (x * k).mul_add(y, z)),
+                Code::Linear { start, end, c } => {
+                    let list = &self.scaled[start as usize..end as usize];
+                    fold!(Row([c; WIDTH]), entry in list, sum, x => x.mul_add(entry.k, sum));
+                }
+                Code::Inner { start, end } => {
+                    let list = &self.products[start as usize..end as usize];
+                    let start = registers[x as usize];
+                    fold!(start, entry in list, sum, x, y => (x * entry.k).mul_add(y, sum));
+                }
+                Code::SumLogs { start, end } => {
+                    let list = &self.scaled[start as usize..end as usize];
+                    for at in vector_starts(simd, WIDTH) {
+                        let factors = list.iter().map(|entry| &registers[entry.x as usize].0[..]);
+                        let sum = functions::sum_logs(simd, factors, at);
+                        store(simd, sum, &mut registers[out].0, at);
+                    }
+                }
+                Code::Unary(op) => match op {
+                    Unary::Abs => set!(x => x.abs()),
+                    Unary::Sign => set!(x => x.abs().simd_gt(0.0).select(one.copysign(x), x)),
+                    Unary::Sqrt => set!(x => x.sqrt()),
+                    Unary::Inv => set!(x => one / x),
+                    Unary::Exp => set!(x => math::exp(simd, x)),
+                    Unary::Expm1 => set!(x => math::exp_m1(simd, x)),
+                    Unary::Log => set!(x => math::ln(simd, x)),
+                    Unary::Log1p => set!(x => math::ln_1p(simd, x)),
+                    Unary::Tanh => set!(x => functions::tanh(simd, x)),
+                    Unary::Not => set!(x => x.simd_eq(0.0).select(one, zero)),
+                    Unary::IsNan => set!(x => x.is_nan().select(one, zero)),
+                    Unary::IsInf => set!(x => x.is_infinite().select(one, zero)),
+                    Unary::IsFinite => set!(x => x.is_finite().select(one, zero)),
+                    _ => registers[out] = each(&registers[x as usize], chains, &|x| op.apply(x)),
+                },
+                Code::Binary(op) => match op {
+                    Binary::Div => set!(x, y => x / y),
+                    Binary::Pow => set!(x, y => functions::pow(simd, x, y)),
+                    Binary::Fmin => set!(x, y => (y.simd_lt(x) | x.is_nan()).select(y, x)),
+                    Binary::Fmax => set!(x, y => (y.simd_gt(x) | x.is_nan()).select(y, x)),
+                    Binary::Less => set!(x, y => x.simd_lt(y).select(one, zero)),
+                    Binary::LessEqual => set!(x, y => x.simd_le(y).select(one, zero)),
+                    Binary::Equal => set!(x, y => x.simd_eq(y).select(one, zero)),
+                    Binary::NotEqual => set!(x, y => x.simd_eq(y).select(zero, one)),
+                    Binary::And => {
+                        set!(x, y => (x.simd_eq(0.0) | y.simd_eq(0.0)).select(zero, one));
+                    }
+                    Binary::Or => {
+                        set!(x, y => (x.simd_eq(0.0) & y.simd_eq(0.0)).select(zero, one));
+                    }
+                    Binary::MultiplyLog => set!(x, y => {
+                        (x.simd_eq(0.0) & y.simd_eq(0.0)).select(zero, x * math::ln(simd, y))
+                    }),
+                    Binary::Add | Binary::Sub | Binary::Mul | Binary::LogSumExp => {
+                        unreachable!("{op:?} has instructions of its own")
+                    }
+                },
+                Code::Select => set!(x, y, z => x.simd_eq(0.0).select(z, y)),
+                Code::GuardedMul => set!(x, y => x.simd_eq(0.0).select(zero, x * y)),
+                Code::Gap => set!(x, y => x.simd_eq(y).select(zero, x - y)),
+                Code::Decay => set!(x => functions::decay(simd, x)),
+                Code::Ramp => set!(x => x.simd_lt(0.0).select(zero, x)),
+                Code::AddLog1p => set!(x, y => x + functions::ln_1p_of_fraction(simd, y)),
+                Code::Logistic(k) => set!(x, y => (x * k).simd_gt(0.0).select(one, y) / (y + 1.0)),
+                Code::LogPhiSlope => {
+                    registers[out] = each(&registers[x as usize], chains, &|x| {
+                        libm::exp(-0.5 * x * x - 0.918_938_533_204_672_7 - special::log_phi(x))
+                    });
+                }
+                Code::Tetragamma => {
+                    let tetragamma = |x| special::polygamma(2, x);
+                    registers[out] = each(&registers[x as usize], chains, &tetragamma);
+                }
+                Code::Argument { callee, row } => {
+                    let arguments = &mut frames[callee as usize].0;
+                    arguments.row_mut(row as usize).copy_from_slice(&registers[x as usize].0);
+                }
+                Code::Call { callee, partials } => {
+                    let (arguments, slopes) = &mut frames[callee as usize];
+                    let (value, slopes) = (&mut registers[out].0, partials.then_some(slopes));
+                    self.callees[callee as usize]
+                        .evaluate(self.level, arguments, chains, value, slopes);
+                }
+                Code::Partial { callee, row } => {
+                    registers[out].0.copy_from_slice(frames[callee as usize].1.row(row as usize));
+                }
+                Code::Bound { low, high } => {
+                    for at in vector_starts(simd, WIDTH) {
+                        let x: Vector<S> = load(simd, &registers[x as usize].0, at);
+                        let inside = x.simd_ge(low) & x.simd_le(high);
+                        let so_far = load(simd, &accepted, at);
+                        store(simd, inside.select(so_far, zero), &mut accepted, at);
+                    }
+                }
+                Code::Output(row) => {
+                    let target = &mut block.outputs[row as usize * stride + block.first..][..width];
+                    match <&mut [f64; WIDTH]>::try_from(&mut *target) {
+                        Ok(whole) => *whole = registers[x as usize].0,
+                        Err(_) => target.copy_from_slice(&registers[x as usize].0[..width]),
+                    }
+                }
+                Code::Total => {
+                    let lanes = registers[x as usize].0.iter().zip(&accepted);
+                    let targets = block.log_density[block.first..].iter_mut();
+                    for (target, (&total, &accepted)) in targets.zip(lanes) {
+                        *target = if accepted == 0.0 { f64::NEG_INFINITY } else { total };
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn frame(arity: usize) -> (Lanes, Lanes) {
+    (Lanes::zeros(arity, WIDTH), Lanes::zeros(arity, WIDTH))
+}
+
+/// Fills a register from fewer lanes, by repeating them.
+#[inline(never)]
+fn widen(source: &[f64], register: &mut Row) {
+    let groups = source.chunks_exact(LANE_GROUP).cycle();
+    for (to, from) in register.0.chunks_exact_mut(LANE_GROUP).zip(groups) {
+        to.copy_from_slice(from);
+    }
+}
+
+/// A scalar function of the lanes that hold a chain.
+#[inline(never)]
+fn each(row: &Row, chains: usize, function: &dyn Fn(f64) -> f64) -> Row {
+    let mut row = *row;
+    row.0[..chains].iter_mut().for_each(|x| *x = function(*x));
+    row
+}
