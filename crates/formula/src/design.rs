@@ -11,6 +11,7 @@ use crate::error::{FormulaError, Result};
 use crate::evaluate::{Value, logical_factor};
 use crate::frame::{Frame, first_out_of_range};
 use crate::limits;
+use crate::syntax::Expr;
 use crate::terms::{Term, Terms};
 use crate::wording::{counted, quoted};
 
@@ -126,7 +127,7 @@ impl<'a> Design<'a> {
 }
 
 impl<'a> Predictor<'a> {
-    fn new(frame: &Frame<'a>, expr: &crate::syntax::Expr) -> Result<Self> {
+    fn new(frame: &Frame<'a>, expr: &Expr) -> Result<Self> {
         let values = match frame.value(expr)? {
             Value::Number(numbers) => Predicted::Numbers(numbers),
             Value::Logical(flags) => Predicted::Levels(Cow::Owned(logical_factor(&flags))),

@@ -193,6 +193,7 @@ impl Expander<'_> {
         };
         if let [term] = &base.list[..]
             && let [variable] = term[..]
+            && self.found.variables[variable].written
         {
             let name = &self.found.variables[variable].expr;
             self.found.notices.push(format!(

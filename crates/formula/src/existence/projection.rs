@@ -1,7 +1,7 @@
 //! Finds a direction `d` with `a_i . d >= 0` for all rows `a_i`, or proves that only 0 has that.
 //!
-//! Minimise `|r|`, for `r = sum w_i a_i` with every `w_i >= 1`, by the active-set method for
-//! non-negative least squares (Lawson and Hanson 1974, *Solving Least Squares Problems*, ch. 23).
+//! Minimise `|r|`, for `r = sum w_i a_i` with every `w_i >= 1`, by Lawson and Hanson's
+//! active-set method for non-negative least squares.
 //! At the minimum `a_i . r >= 0` for all rows, so `r` is such a direction unless it is zero.
 //!
 //! Telling it from zero needs no tolerance. The columns of `A` are orthonormal, so a unit direction

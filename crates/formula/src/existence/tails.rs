@@ -77,6 +77,6 @@ impl Inquiry<'_> {
         let span = self.search.span(columns);
         let moving = support(&span);
         let decay: f64 = moving.iter().filter_map(|&j| self.df(j)).map(|df| df + 1.0).sum();
-        (decay > 0.0).then(|| (decay - span.len() as f64, moving))
+        (decay > 0.0).then_some((decay - span.len() as f64, moving))
     }
 }

@@ -25,8 +25,8 @@ pub(super) fn add_multiple(target: &mut [f64], factor: f64, source: &[f64]) {
     }
 }
 
-/// Solves `T x = right`, where `columns[j]` starts with the first `j + 1` entries of column `j` of the
-/// upper triangular `T`. An unknown stays zero if that leaves a residual of at most `negligible`.
+/// Solves `T x = right` for the upper triangular `T` with these columns, whose entries below the
+/// diagonal are ignored. An unknown stays zero if that leaves a residual of at most `negligible`.
 pub(super) fn back_substitute(columns: &[Vec<f64>], right: &[f64], negligible: f64) -> Vec<f64> {
     let mut x = right[..columns.len()].to_vec();
     for (j, column) in columns.iter().enumerate().rev() {
