@@ -1,14 +1,18 @@
 //! Parquet and Arrow IPC, whose columns carry their own types.
 
+use std::cell::Cell;
 use std::fs::File;
-use std::panic;
+use std::io::{Read, Seek, SeekFrom};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
+use std::sync::Once;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
 use arrow_array::{Array, RecordBatchReader};
 use arrow_cast::cast;
-use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_ipc::reader::{FileReader, StreamReader, read_footer_length};
+use arrow_ipc::root_as_footer;
 use arrow_schema::{ArrowError, DataType};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use rayon::prelude::*;
@@ -34,6 +38,7 @@ pub(crate) fn read_parquet(path: &Path) -> Result<Contents, String> {
 pub(crate) fn read_ipc(path: &Path) -> Result<Contents, String> {
     read(path, |mut file| {
         Ok(if first_bytes(&mut file)?.starts_with(ARROW_FILE_MAGIC) {
+            check_footer(&mut file)?;
             Box::new(FileReader::try_new_buffered(file, None)?)
         } else {
             Box::new(StreamReader::try_new_buffered(file, None)?)
@@ -41,19 +46,60 @@ pub(crate) fn read_ipc(path: &Path) -> Result<Contents, String> {
     })
 }
 
-fn read(path: &Path, open: fn(File) -> Result<Batches, ArrowError>) -> Result<Contents, String> {
-    // The decoders assert some of what they should check, so a damaged file can make them panic.
-    let outcome = panic::catch_unwind(|| collect(open(File::open(path)?)?));
-    outcome.map_err(|_| damaged("its contents contradict its metadata"))?.map_err(damaged)
+/// Checks that what an IPC file's footer points to lies inside the file. The reader allocates
+/// whatever the footer says, which one damaged byte can make gigabytes.
+fn check_footer(file: &mut File) -> Result<(), ArrowError> {
+    let mut trailer = [0; 10];
+    let footer_end = file.seek(SeekFrom::End(-(trailer.len() as i64)))?;
+    file.read_exact(&mut trailer)?;
+    let footer_length = read_footer_length(trailer)?;
+    let footer_start = footer_end.checked_sub(footer_length as u64).ok_or_else(contradiction)?;
+    let mut bytes = vec![0; footer_length];
+    file.seek(SeekFrom::Start(footer_start))?;
+    file.read_exact(&mut bytes)?;
+    let footer = root_as_footer(&bytes).map_err(|_| contradiction())?;
+    let mut blocks =
+        [footer.dictionaries(), footer.recordBatches()].into_iter().flatten().flatten();
+    let fits = |length: i64| u64::try_from(length).is_ok_and(|length| length <= footer_start);
+    let all_fit =
+        blocks.all(|block| fits(block.bodyLength()) && fits(block.metaDataLength().into()));
+    all_fit.then_some(()).ok_or_else(contradiction)
 }
 
-fn collect(batches: Batches) -> Result<Contents, ArrowError> {
+fn contradiction() -> ArrowError {
+    ArrowError::ParseError("the contents contradict the metadata".into())
+}
+
+/// Runs a decoder, turning its panic into an error. The decoders assert some of what they should
+/// check, so a damaged file can make them panic.
+fn guarded<T>(decode: impl FnOnce() -> Result<T, ArrowError>) -> Result<T, ArrowError> {
+    thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
+    static QUIET_HOOK: Once = Once::new();
+    QUIET_HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !DECODING.get() {
+                report(info);
+            }
+        }));
+    });
+    DECODING.set(true);
+    // After an error the decoder is dropped, so nothing sees its broken state.
+    let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
+    DECODING.set(false);
+    outcome.unwrap_or_else(|_| Err(contradiction()))
+}
+
+fn read(path: &Path, open: fn(File) -> Result<Batches, ArrowError>) -> Result<Contents, String> {
+    guarded(|| open(File::open(path)?)).and_then(collect).map_err(damaged)
+}
+
+fn collect(mut batches: Batches) -> Result<Contents, ArrowError> {
     let schema = batches.schema();
     let mut sinks: Vec<Sink> =
         schema.fields().iter().map(|field| Sink::new(field.data_type())).collect();
     let mut rows = 0;
-    for batch in batches {
-        let batch = batch?;
+    while let Some(batch) = guarded(|| batches.next().transpose())? {
         rows += batch.num_rows();
         sinks
             .par_iter_mut()
@@ -139,5 +185,16 @@ impl Sink {
                 Values::Unusable { reason, as_text: None }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_in_a_decoder_becomes_an_error() {
+        let error = guarded::<()>(|| panic!("index out of bounds")).unwrap_err();
+        assert_eq!(error.to_string(), contradiction().to_string());
     }
 }

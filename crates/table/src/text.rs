@@ -174,9 +174,12 @@ fn is_date(level: &str) -> bool {
     let runs: Vec<usize> =
         level.split(|c: char| !c.is_ascii_digit()).map(str::len).filter(|&run| run > 0).collect();
     let first_separator = level.chars().find(|c| !c.is_ascii_digit());
-    let by_digits = match (first_separator, runs.as_slice()) {
-        (Some('-' | '/' | '.' | '年'), [4, 1 | 2, 1 | 2, ..] | [1 | 2, 1 | 2, 2 | 4, ..]) => true,
-        (Some('-' | '/'), [4, 2] | [2, 4]) | (Some(':'), [1 | 2, 2, ..]) => true,
+    let by_digits = match first_separator {
+        Some('-' | '/') if matches!(runs[..], [4, 2] | [2, 4]) => true,
+        Some('-' | '/' | '.' | '年') => {
+            matches!(runs[..], [4, 1 | 2, 1 | 2, ..] | [1 | 2, 1 | 2, 2 | 4, ..])
+        }
+        Some(':') => matches!(runs[..], [1 | 2, 2, ..]),
         _ => false,
     };
     let is_month = |word: &str| {

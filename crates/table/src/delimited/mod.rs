@@ -24,7 +24,9 @@ use crate::{Column, Factor, Values, names, text};
 
 pub(crate) fn read(path: &Path) -> Result<Contents, String> {
     let layout = Layout::find(Sample::read(path)?)?;
-    let (mut contents, Extent { rows, last_line, last_label }) = read_rows(path, &layout, None)?;
+    let (mut contents, extent) = read_rows(path, &layout, None)?;
+    let Extent { rows, last_line, .. } = extent;
+    let last_label = extent.last_label(layout.delimiter);
     let (is_sum, is_summary) =
         (totals::mentions_sum(&last_label), totals::is_summary_label(&last_label));
     if rows > 1

@@ -13,10 +13,12 @@ use crate::number::{self, Seen};
 use crate::source::{damaged, open_text};
 
 /// Small enough to stay in the cache, and to share a file of a megabyte between cores.
-const BLOCK_BYTES: usize = 1 << 16;
+const BLOCK_BYTES: usize = 1 << 17;
 /// In a wide file, blocks grow so that each still holds several rows.
 const BLOCK_BYTES_PER_COLUMN: usize = 1 << 9;
+/// The text in memory at once is a wave of blocks: this many for each thread, within a budget.
 const BLOCKS_PER_THREAD: usize = 8;
+const WAVE_BYTES: usize = 1 << 26;
 
 /// Collects one column.
 pub(super) enum Sink {
@@ -47,17 +49,28 @@ impl Sink {
 
     #[inline]
     pub fn push(&mut self, field: &[u8]) {
+        if let Self::Numbers(numbers, seen) = self
+            && let Some((number, spelling)) = number::parse_short(field)
+        {
+            numbers.push(number);
+            *seen = seen.with(spelling);
+        } else if !matches!(self, Self::Stray(..) | Self::Skip) {
+            self.push_cell(cell(field));
+        }
+    }
+
+    /// Kept out of line, so that the loop over short numbers stays small.
+    #[inline(never)]
+    fn push_cell(&mut self, cell: &str) {
         match self {
-            Self::Numbers(numbers, seen) => {
-                match number::parse_short(field).or_else(|| number_or_missing(cell(field))) {
-                    Some((number, spelling)) => {
-                        numbers.push(number);
-                        *seen = seen.with(spelling);
-                    }
-                    None => *self = Self::Stray(numbers.len(), cell(field).to_owned()),
+            Self::Numbers(numbers, seen) => match number_or_missing(cell) {
+                Some((number, spelling)) => {
+                    numbers.push(number);
+                    *seen = seen.with(spelling);
                 }
-            }
-            Self::Text(cells) => cells.push(Some(cell(field))),
+                None => *self = Self::Stray(numbers.len(), cell.to_owned()),
+            },
+            Self::Text(cells) => cells.push(Some(cell)),
             Self::Stray(..) | Self::Skip => {}
         }
     }
@@ -90,8 +103,17 @@ pub(super) struct Extent {
     pub rows: usize,
     /// The line of the last row.
     pub last_line: usize,
+    /// The text of the last row.
+    last_row: String,
+}
+
+impl Extent {
     /// The first value in the last row.
-    pub last_label: String,
+    pub fn last_label(&self, delimiter: u8) -> String {
+        let mut records = Records::new(&self.last_row, delimiter);
+        records.advance();
+        records.cells().find(|cell| !cell.is_empty()).unwrap_or_default().to_owned()
+    }
 }
 
 /// Fills `sinks`, one per column, from the data rows above `end_line`.
@@ -105,10 +127,11 @@ pub(super) fn scan(
     let (offset, line) = layout.body;
     let stream = open_text(path).map_err(damaged)?;
     let mut blocks = Blocks::new(stream, offset, line, layout.delimiter, size).map_err(damaged)?;
+    let wave_length =
+        (WAVE_BYTES / size).clamp(2, BLOCKS_PER_THREAD * rayon::current_num_threads());
     let mut whole = Extent::default();
     loop {
-        let wave: Vec<_> =
-            blocks.by_ref().take(BLOCKS_PER_THREAD * rayon::current_num_threads()).collect();
+        let wave: Vec<_> = blocks.by_ref().take(wave_length).collect();
         if wave.is_empty() {
             return Ok(whole);
         }
@@ -153,10 +176,8 @@ fn parse_block(
         rows += 1;
         last_start = records.start();
     }
-    let mut last = Records::new(&text[last_start..end], layout.delimiter);
-    last.advance();
-    let last_label = last.cells().find(|cell| !cell.is_empty()).unwrap_or_default().to_owned();
-    Ok((parts, Extent { rows, last_line: block.line_at(last_start), last_label }))
+    let last_row = text[last_start..end].to_owned();
+    Ok((parts, Extent { rows, last_line: block.line_at(last_start), last_row }))
 }
 
 /// A row may differ from the header only by empty cells at the end. If it is longer, so must most

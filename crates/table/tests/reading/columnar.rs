@@ -99,3 +99,17 @@ fn a_file_cut_short_is_refused() {
         assert_mentions(&refusal(&bytes[..bytes.len() - 20]), &["cut short"]);
     }
 }
+
+#[test]
+fn a_footer_that_claims_gigabytes_is_refused_unread() {
+    let [_, mut bytes, _] = encodings(vec![column("y", Int32Array::from(vec![1, 2]))]);
+    let footer_end = bytes.len() - 10;
+    let footer_length =
+        arrow_ipc::reader::read_footer_length(bytes[footer_end..].try_into().unwrap()).unwrap();
+    let footer = arrow_ipc::root_as_footer(&bytes[footer_end - footer_length..footer_end]).unwrap();
+    let block = footer.recordBatches().unwrap().get(0).0;
+    // A block ends with its body's length, in eight little-endian bytes.
+    let at = bytes.windows(block.len()).rposition(|window| window == block).unwrap();
+    bytes[at + block.len() - 5] = 0x7f;
+    assert_mentions(&refusal(bytes), &["damaged", "contradict"]);
+}
