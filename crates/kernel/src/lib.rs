@@ -6,11 +6,13 @@
 
 mod lanes;
 mod level;
+pub mod likelihood;
 pub mod math;
+pub mod special;
 mod streams;
 pub mod triangular;
 
 pub use fearless_simd::{self, Level, Simd, dispatch, prelude};
 pub use lanes::{LANE_GROUP, Lanes, Vector, load, store, vector_starts};
 pub use level::{UnknownLevel, level, level_name, supported_levels};
-pub use streams::{Purpose, StreamState, Streams};
+pub use streams::{DrawSeeds, Purpose, StreamState, Streams};

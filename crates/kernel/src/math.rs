@@ -127,6 +127,14 @@ pub fn exp_m1<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
     rounded.simd_eq(ROUNDER).select(excess.copysign(x), far)
 }
 
+/// e^x - 1 for x from -708 to 709, at less cost than [`exp_m1`]. Up to 710 it is never too low.
+#[inline(always)]
+pub fn exp_m1_in_range<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
+    let (rounded, excess) = reduce_exp(simd, x);
+    let power = power_of_two(simd, rounded);
+    excess.mul_add(power, power - 1.0)
+}
+
 /// ln(x) + `exponent_shift` ln 2, for a positive, finite, normal x.
 #[inline(always)]
 fn shifted_ln<S: Simd>(simd: S, x: Vector<S>, exponent_shift: Vector<S>) -> Vector<S> {
@@ -158,14 +166,25 @@ pub fn ln<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
     x.simd_gt(0.0).select(x.simd_eq(f64::INFINITY).select(x, value), outside)
 }
 
+/// To first order, what 1 + x loses to rounding adds that amount over the sum to its logarithm.
+#[inline(always)]
+fn ln_1p_correction<S: Simd>(_: S, x: Vector<S>) -> Vector<S> {
+    let sum = x + 1.0;
+    (x - (sum - 1.0)) / sum
+}
+
+/// ln(1 + x) for a finite x above -1, at less cost than [`ln_1p`].
+#[inline(always)]
+pub fn ln_1p_in_range<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
+    ln_in_range(simd, x + 1.0) + ln_1p_correction(simd, x)
+}
+
 /// ln(1 + x), within 2 ulps.
 #[inline(always)]
 pub fn ln_1p<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
     let sum = x + 1.0;
     let log = ln(simd, sum);
-    // To first order, what the sum rounded away adds that amount over the sum.
-    let corrected = log + (x - (sum - 1.0)) / sum;
-    sum.simd_eq(1.0).select(x, log.is_finite().select(corrected, log))
+    sum.simd_eq(1.0).select(x, log.is_finite().select(log + ln_1p_correction(simd, x), log))
 }
 
 /// The sine and cosine of an angle within pi / 4 of zero, within 1 ulp.
