@@ -2,7 +2,7 @@
 //! 0 x and x - x stay as they are. Only the sign of a zero may change.
 
 use crate::callee::Callee;
-use crate::graph::Expr;
+use crate::graph::{Count, Expr};
 use crate::{Binary, Custom, Graph, Node, Unary};
 
 impl Graph {
@@ -121,10 +121,17 @@ impl Graph {
             [] => self.constant(f64::NEG_INFINITY),
             [only] => only,
             [x, y] => self.binary(Binary::LogSumExp, x, y),
-            _ => {
-                let (left, right) = nodes.split_at(nodes.len() / 2);
-                let (left, right) = (self.log_sum_exp(left), self.log_sum_exp(right));
-                self.binary(Binary::LogSumExp, left, right)
+            [first, ref rest @ ..] => {
+                let greatest = rest.iter().fold(first, |x, &y| self.binary(Binary::Fmax, x, y));
+                let shift = self.unary(Unary::Pivot, greatest);
+                let ratio = |&x| {
+                    let difference = self.binary(Binary::Sub, x, shift);
+                    self.unary(Unary::Exp, difference)
+                };
+                let ratios: Vec<_> = nodes.iter().map(ratio).collect();
+                let sum = self.sum(&ratios);
+                let log = self.unary(Unary::Log, sum);
+                self.binary(Binary::Add, log, shift)
             }
         }
     }
@@ -163,14 +170,25 @@ impl Graph {
         let log_odds = self.binary(Binary::Sub, eta, log_phi);
         let per_failure = self.unary(Unary::Log1pExp, log_odds);
         let failures = self.binary(Binary::Mul, phi, per_failure);
-        if count == 0.0 {
-            return self.unary(Unary::Neg, failures);
+        let mut parts = vec![(-1.0, failures)];
+        if count != 0.0 {
+            parts.push((1.0, self.log_rising_factorial(phi, count)));
+            parts.push((1.0, self.binomial_logit(count, 0.0, log_odds)));
         }
-        let y = self.constant(count);
-        let raised = self.binary(Binary::Add, phi, y);
-        let [above, below] = [raised, phi].map(|x| self.unary(Unary::Lgamma, x));
-        let successes = self.binomial_logit(count, 0.0, log_odds);
-        self.linear([(1.0, above), (-1.0, below), (1.0, successes), (-1.0, failures)])
+        let node = self.linear(parts);
+        self.counts.push(Count { node, value: count, eta, log_phi });
+        node
+    }
+
+    /// ln Gamma(x + n) - ln Gamma(x), by Stirling's formula, so that a large x does not cancel.
+    fn log_rising_factorial(&mut self, x: Node, n: f64) -> Node {
+        let [count, shift] = [n, n - 0.5].map(|value| self.constant(value));
+        let [raised, factor] = [count, shift].map(|step| self.binary(Binary::Add, x, step));
+        let [above, below] = [raised, x].map(|z| self.unary(Unary::StirlingError, z));
+        let ratio = self.binary(Binary::Div, count, x);
+        let (growth, log) = (self.unary(Unary::Log1p, ratio), self.unary(Unary::Log, x));
+        let product = self.binary(Binary::Mul, factor, growth);
+        self.linear([(1.0, above), (-1.0, below), (1.0, product), (n, log), (-1.0, count)])
     }
 
     /// A sum of nodes with coefficients. Its constants are gathered into one, at the end.

@@ -1,6 +1,9 @@
 //! Functions that run outside the interpreter.
 
-use manychain_kernel::{Lanes, Level};
+use std::sync::Arc;
+
+use manychain_kernel::Lanes;
+use manychain_kernel::likelihood::Likelihood;
 
 use crate::Custom;
 
@@ -8,6 +11,8 @@ use crate::Custom;
 #[derive(Clone, Debug)]
 pub(crate) enum Callee {
     Custom(&'static Custom),
+    /// A fused kernel, and its number of arguments.
+    Regression(Arc<Likelihood>, usize),
 }
 
 impl Callee {
@@ -15,6 +20,7 @@ impl Callee {
     pub fn arity(&self) -> usize {
         match self {
             Self::Custom(function) => function.arity,
+            Self::Regression(_, arity) => *arity,
         }
     }
 
@@ -22,23 +28,21 @@ impl Callee {
     pub fn operations(&self) -> u64 {
         match self {
             Self::Custom(_) => 500,
+            Self::Regression(likelihood, _) => likelihood.operations(),
         }
     }
 
-    /// Writes the value, and any partial derivatives asked for, of the first `chains` lanes.
-    pub fn evaluate(
-        &self,
-        _level: Level,
-        arguments: &Lanes,
-        chains: usize,
-        value: &mut [f64],
-        mut partials: Option<&mut Lanes>,
-    ) {
-        match self {
-            Self::Custom(function) => {
+    /// Writes each chain's value, and its partial derivatives if there is a place for them.
+    pub fn evaluate(&self, arguments: &Lanes, values: &mut [f64], partials: Option<&mut Lanes>) {
+        match (self, partials) {
+            (Self::Regression(kernel, _), None) => kernel.density(arguments, values),
+            (Self::Regression(kernel, _), Some(partials)) => {
+                kernel.gradient(arguments, values, partials);
+            }
+            (Self::Custom(function), mut partials) => {
                 let mut buffer = vec![0.0; 2 * function.arity];
                 let (point, slopes) = buffer.split_at_mut(function.arity);
-                for (lane, value) in value[..chains].iter_mut().enumerate() {
+                for (lane, value) in values[..arguments.chains()].iter_mut().enumerate() {
                     point.iter_mut().zip(arguments.lane(lane)).for_each(|(to, from)| *to = from);
                     *value = (function.value)(point);
                     if let Some(partials) = &mut partials {

@@ -90,15 +90,21 @@ impl Density {
         self.gradient.operations()
     }
 
+    /// How many instructions the interpreter dispatches for a gradient.
+    pub fn instructions(&self) -> usize {
+        self.gradient.instructions.len()
+    }
+
     /// The most values that a chain holds at once while computing a gradient.
     pub fn live_values(&self) -> usize {
         self.gradient.registers
     }
 
-    /// Runs at a given vector level, in place of the widest one allowed.
-    pub fn set_level(&mut self, level: Level) {
+    /// Runs the interpreter at a given vector level, in place of the widest one allowed.
+    pub fn with_level(mut self, level: Level) -> Self {
         self.value.level = level;
         self.gradient.level = level;
+        self
     }
 }
 

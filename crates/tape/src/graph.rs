@@ -54,6 +54,15 @@ pub(crate) enum Expr {
     Call(u32, Span),
 }
 
+/// Marks `node` as a negative binomial log probability, which its parts alone would not reveal.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Count {
+    pub node: Node,
+    pub value: f64,
+    pub eta: Node,
+    pub log_phi: Node,
+}
+
 /// A log density under construction: expressions of the inputs, terms to sum, conditions to meet.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
@@ -63,6 +72,7 @@ pub struct Graph {
     /// Each node beside its hash, so that growing the table reads nothing else.
     shared: HashTable<(u32, Node)>,
     pub(crate) callees: Vec<Callee>,
+    pub(crate) counts: Vec<Count>,
     pub(crate) inputs: usize,
     pub(crate) terms: Vec<Node>,
     pub(crate) conditions: Vec<Node>,

@@ -55,6 +55,10 @@ pub enum Unary {
     Digamma,
     /// The derivative of digamma.
     Trigamma,
+    /// ln Gamma(x) less Stirling's formula, (x - 1/2) ln x - x + ln sqrt(2 pi), for x > 0.
+    StirlingError,
+    /// x if it is finite and else 0, with no derivative: a shift that cancels from the result.
+    Pivot,
     /// Rounds down.
     Floor,
     /// Rounds up.
@@ -148,6 +152,9 @@ impl Unary {
             Self::Lgamma => libm::lgamma(x),
             Self::Digamma => special::polygamma(0, x),
             Self::Trigamma => special::polygamma(1, x),
+            Self::StirlingError => special::stirling_error(x),
+            Self::Pivot if x.is_finite() => x,
+            Self::Pivot => 0.0,
             Self::Floor => x.floor(),
             Self::Ceil => x.ceil(),
             Self::Round => x.round(),
@@ -167,6 +174,7 @@ impl Unary {
     /// Whether the derivative is 0 wherever there is one.
     pub(crate) fn is_flat(self) -> bool {
         self.is_test()
+            || self == Self::Pivot
             || matches!(self, Self::Sign | Self::Floor | Self::Ceil | Self::Round | Self::Trunc)
     }
 }

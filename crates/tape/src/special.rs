@@ -1,15 +1,22 @@
 //! Special functions of a plain number that `libm` lacks.
 
-use std::f64::consts::{FRAC_1_SQRT_2, PI};
+use std::f64::consts::PI;
 
+use manychain_kernel::math::splat;
+use manychain_kernel::special::{self, LN_SQRT_TAU};
+use manychain_kernel::{Level, dispatch};
+
+/// ln Phi(x).
 pub(crate) fn log_phi(x: f64) -> f64 {
-    if x > 0.0 {
-        libm::log1p(-0.5 * libm::erfc(x * FRAC_1_SQRT_2))
-    } else if x > -30.0 {
-        libm::log(0.5 * libm::erfc(-x * FRAC_1_SQRT_2))
+    dispatch!(Level::baseline(), simd => special::ln_normal_tails(simd, splat(simd, x))[0].value[0])
+}
+
+/// ln Gamma(x) less Stirling's formula.
+pub(crate) fn stirling_error(x: f64) -> f64 {
+    if x >= 10.0 {
+        dispatch!(Level::baseline(), simd => special::stirling_error(simd, splat(simd, x)).value[0])
     } else {
-        let inverse = (1..12).rev().fold(-x, |tail, k| -x + f64::from(k) / tail);
-        -0.5 * x * x - libm::log(inverse * (2.0 * PI).sqrt())
+        libm::lgamma(x) - (x - 0.5) * libm::log(x) + x - LN_SQRT_TAU
     }
 }
 

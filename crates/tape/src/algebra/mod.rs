@@ -1,13 +1,36 @@
 //! Restates a log density in a cheaper form.
 
-use crate::plan::{Goal, Interval};
-use crate::{Graph, Passes, Unary};
+mod bounds;
+mod fit;
+mod forms;
+mod givens;
+mod identities;
+mod kernels;
+mod squares;
+mod terms;
 
-pub(crate) fn restate(graph: &mut Graph, _passes: Passes) -> Goal {
-    let terms = graph.terms.iter().map(|&term| (1.0, term)).collect();
-    let conditions = std::mem::take(&mut graph.conditions);
-    let bounds = conditions
-        .into_iter()
-        .map(|c| (Interval { low: 0.0, high: 0.0 }, graph.unary(Unary::Not, c)));
-    Goal { terms, bounds: bounds.collect(), outputs: Vec::new() }
+use crate::plan::Goal;
+use crate::{Graph, Node, Passes};
+
+/// A weight and the node that it multiplies.
+type Term = (f64, Node);
+
+/// The terms and bounds to compute. New nodes are added to `graph`, and none is changed.
+pub(crate) fn restate(graph: &mut Graph, passes: Passes) -> Goal {
+    if passes.identities {
+        identities::apply(graph);
+    }
+    let mut terms: Vec<Term> = graph.terms.iter().map(|&term| (1.0, term)).collect();
+    let mut bounds = bounds::from_conditions(graph);
+    if passes.identities {
+        bounds::drop_implied(graph, &mut bounds);
+    }
+    if passes.kernels {
+        terms = kernels::fuse(graph, &terms);
+    }
+    if passes.fusion || passes.squares {
+        terms = terms::flatten(graph, &terms, |_, _| false);
+        terms = squares::gather(graph, terms, passes.squares);
+    }
+    Goal { terms, bounds, outputs: Vec::new() }
 }

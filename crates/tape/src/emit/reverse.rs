@@ -243,6 +243,7 @@ fn slope(op: Unary, x: u32, Filled { value, extra }: Filled, code: &mut Writer) 
             (NORMAL_PEAK, code.unary(Unary::Exp, exponent))
         }
         Unary::LogPhi => (1.0, code.push(Code::LogPhiSlope, [x])),
+        Unary::StirlingError => (1.0, code.push(Code::StirlingSlope, [x])),
         Unary::Lgamma => (1.0, code.unary(Unary::Digamma, x)),
         Unary::Digamma => (1.0, code.unary(Unary::Trigamma, x)),
         Unary::Trigamma => (1.0, code.push(Code::Tetragamma, [x])),

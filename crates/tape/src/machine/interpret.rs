@@ -4,9 +4,11 @@ use std::cell::RefCell;
 
 use manychain_kernel::math::{self, splat};
 use manychain_kernel::prelude::*;
+use manychain_kernel::special::{ln_normal_tails, stirling_error};
 use manychain_kernel::{LANE_GROUP, Lanes, Vector, dispatch, load, store, vector_starts};
 
 use super::{Code, Program, functions};
+use crate::callee::Callee;
 use crate::{Binary, Unary, special};
 
 const WIDTH: usize = 32;
@@ -19,7 +21,7 @@ struct Row([f64; WIDTH]);
 #[derive(Default)]
 struct Scratch {
     registers: Vec<Row>,
-    /// The arguments and partial derivatives of a call, by its number of arguments.
+    /// The arguments and partial derivatives for each callee.
     frames: Vec<(Lanes, Lanes)>,
 }
 
@@ -36,6 +38,19 @@ struct Block<'a> {
     outputs: &'a mut [f64],
 }
 
+impl Scratch {
+    fn shape_frames(&mut self, callees: &[Callee], chains: usize) {
+        for (at, callee) in callees.iter().enumerate() {
+            let shape = self.frames.get(at).map(|frame| (frame.0.rows(), frame.0.chains()));
+            if shape != Some((callee.arity(), chains)) {
+                let empty = Lanes::zeros(callee.arity(), chains);
+                self.frames.truncate(at);
+                self.frames.push((empty.clone(), empty));
+            }
+        }
+    }
+}
+
 impl Program {
     /// Runs every lane of `points`. `outputs` has rows of the same width.
     pub fn run(&self, points: &Lanes, log_density: &mut [f64], outputs: &mut [f64]) {
@@ -43,13 +58,8 @@ impl Program {
         if scratch.registers.len() < self.registers {
             scratch.registers.resize(self.registers, Row([0.0; WIDTH]));
         }
-        scratch.frames.resize_with(scratch.frames.len().max(self.callees.len()), || frame(0));
-        for (callee, slot) in self.callees.iter().zip(&mut scratch.frames) {
-            if slot.0.rows() != callee.arity() {
-                *slot = frame(callee.arity());
-            }
-        }
         for first in (0..points.width()).step_by(WIDTH) {
+            scratch.shape_frames(&self.callees, WIDTH.min(points.chains() - first));
             let block = Block { points, first, log_density, outputs };
             dispatch!(self.level, simd => self.run_block(simd, block, &mut scratch));
         }
@@ -96,11 +106,10 @@ impl Program {
             }
             match instruction.code {
                 Code::Input(row) => {
-                    let source = &points[row as usize * stride + block.first..][..width];
-                    match <[f64; WIDTH]>::try_from(source) {
-                        Ok(whole) => registers[out].0 = whole,
-                        Err(_) => widen(source, &mut registers[out]),
-                    }
+                    widen(
+                        &points[row as usize * stride + block.first..][..width],
+                        &mut registers[out],
+                    );
                 }
                 Code::Constant(value) => registers[out].0 = [value; WIDTH],
                 Code::Affine { k, c } => set!(x => x.mul_add(k, c)),
@@ -134,6 +143,14 @@ impl Program {
                     Unary::Log => set!(x => math::ln(simd, x)),
                     Unary::Log1p => set!(x => math::ln_1p(simd, x)),
                     Unary::Tanh => set!(x => functions::tanh(simd, x)),
+                    Unary::Sin => set!(x => functions::sine(simd, x, false)),
+                    Unary::Cos => set!(x => functions::sine(simd, x, true)),
+                    Unary::Phi => set!(x => functions::phi(simd, x)),
+                    Unary::LogPhi => set!(x => ln_normal_tails(simd, x)[0].value),
+                    Unary::Lgamma => set!(x => functions::lgamma(simd, x)),
+                    Unary::Digamma => set!(x => functions::digamma(simd, x)),
+                    Unary::StirlingError => set!(x => functions::stirling_error(simd, x)),
+                    Unary::Pivot => set!(x => x.is_finite().select(x, zero)),
                     Unary::Not => set!(x => x.simd_eq(0.0).select(one, zero)),
                     Unary::IsNan => set!(x => x.is_nan().select(one, zero)),
                     Unary::IsInf => set!(x => x.is_infinite().select(one, zero)),
@@ -169,27 +186,26 @@ impl Program {
                 Code::Ramp => set!(x => x.simd_lt(0.0).select(zero, x)),
                 Code::AddLog1p => set!(x, y => x + functions::ln_1p_of_fraction(simd, y)),
                 Code::Logistic(k) => set!(x, y => (x * k).simd_gt(0.0).select(one, y) / (y + 1.0)),
-                Code::LogPhiSlope => {
-                    registers[out] = each(&registers[x as usize], chains, &|x| {
-                        libm::exp(-0.5 * x * x - 0.918_938_533_204_672_7 - special::log_phi(x))
-                    });
-                }
+                Code::LogPhiSlope => set!(x => ln_normal_tails(simd, x)[0].slope),
+                Code::StirlingSlope => set!(x => stirling_error(simd, x).slope),
                 Code::Tetragamma => {
                     let tetragamma = |x| special::polygamma(2, x);
                     registers[out] = each(&registers[x as usize], chains, &tetragamma);
                 }
                 Code::Argument { callee, row } => {
                     let arguments = &mut frames[callee as usize].0;
-                    arguments.row_mut(row as usize).copy_from_slice(&registers[x as usize].0);
+                    narrow(&registers[x as usize], arguments.row_mut(row as usize));
                 }
                 Code::Call { callee, partials } => {
                     let (arguments, slopes) = &mut frames[callee as usize];
-                    let (value, slopes) = (&mut registers[out].0, partials.then_some(slopes));
-                    self.callees[callee as usize]
-                        .evaluate(self.level, arguments, chains, value, slopes);
+                    let mut values = [1.0; WIDTH];
+                    let (callee, slopes) =
+                        (&self.callees[callee as usize], partials.then_some(slopes));
+                    callee.evaluate(arguments, &mut values[..chains], slopes);
+                    registers[out].0 = values;
                 }
                 Code::Partial { callee, row } => {
-                    registers[out].0.copy_from_slice(frames[callee as usize].1.row(row as usize));
+                    widen(frames[callee as usize].1.row(row as usize), &mut registers[out]);
                 }
                 Code::Bound { low, high } => {
                     for at in vector_starts(simd, WIDTH) {
@@ -201,10 +217,7 @@ impl Program {
                 }
                 Code::Output(row) => {
                     let target = &mut block.outputs[row as usize * stride + block.first..][..width];
-                    match <&mut [f64; WIDTH]>::try_from(&mut *target) {
-                        Ok(whole) => *whole = registers[x as usize].0,
-                        Err(_) => target.copy_from_slice(&registers[x as usize].0[..width]),
-                    }
+                    narrow(&registers[x as usize], target);
                 }
                 Code::Total => {
                     let lanes = registers[x as usize].0.iter().zip(&accepted);
@@ -218,16 +231,26 @@ impl Program {
     }
 }
 
-fn frame(arity: usize) -> (Lanes, Lanes) {
-    (Lanes::zeros(arity, WIDTH), Lanes::zeros(arity, WIDTH))
+/// Fills a register from up to as many lanes, repeating them if they are fewer.
+#[inline(always)]
+fn widen(source: &[f64], register: &mut Row) {
+    match source.try_into() {
+        Ok(whole) => register.0 = whole,
+        Err(_) => {
+            let groups = source.chunks_exact(LANE_GROUP).cycle();
+            for (to, from) in register.0.chunks_exact_mut(LANE_GROUP).zip(groups) {
+                to.copy_from_slice(from);
+            }
+        }
+    }
 }
 
-/// Fills a register from fewer lanes, by repeating them.
-#[inline(never)]
-fn widen(source: &[f64], register: &mut Row) {
-    let groups = source.chunks_exact(LANE_GROUP).cycle();
-    for (to, from) in register.0.chunks_exact_mut(LANE_GROUP).zip(groups) {
-        to.copy_from_slice(from);
+/// Copies as much of a register as `target` holds.
+#[inline(always)]
+fn narrow(register: &Row, target: &mut [f64]) {
+    match <&mut [f64; WIDTH]>::try_from(&mut *target) {
+        Ok(whole) => *whole = register.0,
+        Err(_) => target.copy_from_slice(&register.0[..target.len()]),
     }
 }
 

@@ -64,6 +64,8 @@ pub(crate) enum Code {
     Logistic(f64),
     /// The derivative of ln Phi.
     LogPhiSlope,
+    /// The derivative of the error in Stirling's formula.
+    StirlingSlope,
     /// The derivative of trigamma.
     Tetragamma,
     /// Makes x an argument of the next call.
@@ -133,12 +135,15 @@ impl Program {
                 use Unary::*;
                 match op {
                     Exp | Expm1 | Log | Log1p | Sin | Cos | Tanh => ELEMENTARY,
-                    Phi | LogPhi | Lgamma | Digamma | Trigamma => SPECIAL,
+                    Phi | LogPhi | Lgamma | Digamma | Trigamma | StirlingError => SPECIAL,
                     _ => 1,
                 }
             }
             Code::Decay | Code::AddLog1p => ELEMENTARY,
-            Code::Binary(Binary::Pow) | Code::LogPhiSlope | Code::Tetragamma => SPECIAL,
+            Code::Binary(Binary::Pow)
+            | Code::LogPhiSlope
+            | Code::StirlingSlope
+            | Code::Tetragamma => SPECIAL,
             _ => 1,
         };
         self.instructions.iter().map(cost).sum()
