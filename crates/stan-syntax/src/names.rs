@@ -1,5 +1,8 @@
 //! What a function's name says about it.
 
+use crate::ast::Structure;
+use crate::library;
+
 /// Whether the first argument is followed by `|`.
 pub(crate) fn takes_bar(name: &str) -> bool {
     ["_lpdf", "_lpmf", "_lupdf", "_lupmf", "_cdf", "_lcdf", "_lccdf"]
@@ -35,4 +38,73 @@ pub(crate) fn solver(name: &str) -> Option<&'static str> {
         }
         _ => return None,
     })
+}
+
+/// `_lpdf` for `_lupdf`, and `_lpmf` for `_lupmf`.
+pub(crate) fn normalised(name: &str) -> String {
+    match name.rsplit_once('_') {
+        Some((stem, "lupdf")) => format!("{stem}_lpdf"),
+        Some((stem, "lupmf")) => format!("{stem}_lpmf"),
+        _ => name.to_owned(),
+    }
+}
+
+/// The distribution of which `name` is the density.
+pub(crate) fn distribution(name: &str) -> Option<&str> {
+    name.strip_suffix("_lpdf").or_else(|| name.strip_suffix("_lpmf"))
+}
+
+/// Stan's functions of complex numbers or tuples, and the rest that the library lacks.
+const COMPLEX: &str = "to_complex get_real get_imag arg norm conj proj polar fft inv_fft fft2 \
+    inv_fft2 eigenvalues eigenvectors complex_schur_decompose_t complex_schur_decompose_u";
+const TUPLES: &str =
+    "qr qr_thin svd eigendecompose eigendecompose_sym complex_schur_decompose csr_extract";
+const LACKING: &str = "wiener_lcdf_unnorm wiener_lccdf_unnorm lkj_cov_lpdf \
+    hypergeometric_2F1 hypergeometric_3F2 hypergeometric_pFq inv_inc_beta std_normal_log_qf \
+    svd_U svd_V singular_values generalized_inverse \
+    add subtract multiply divide minus plus modulus elt_multiply elt_divide \
+    logical_and logical_or logical_negation logical_eq logical_neq logical_lt logical_lte \
+    logical_gt logical_gte";
+
+/// How to name `name` in a refusal, if it is a function of Stan's that is not in the library.
+pub(crate) fn unsupported(name: &str) -> Option<String> {
+    let is_in = |list: &str| list.split(' ').any(|listed| listed == name);
+    let is_transform = ["_constrain", "_unconstrain", "_jacobian"].iter().any(|suffix| {
+        let stem = name.strip_suffix(suffix).unwrap_or_default();
+        stem.parse::<Structure>().is_ok()
+            || matches!(stem, "sum_to_zero" | "stochastic_row" | "stochastic_column")
+    });
+    if is_in(COMPLEX) {
+        Some(format!("complex numbers (`{name}`)"))
+    } else if is_in(TUPLES) {
+        Some(format!("tuples (`{name}` returns one)"))
+    } else {
+        (is_in(LACKING) || is_transform).then(|| format!("the function `{name}`"))
+    }
+}
+
+/// What to write for `name`, if Stan has removed it.
+pub(crate) fn replacement(name: &str) -> Option<String> {
+    let fixed = match name {
+        "increment_log_prob" => "target += ...;",
+        "get_lp" => "target()",
+        "if_else" => "condition ? a : b",
+        "fabs" => "abs(x)",
+        "multiply_log" => "lmultiply(x, y)",
+        "binomial_coefficient_log" => "lchoose(n, k)",
+        "cov_exp_quad" => "gp_exp_quad_cov(...)",
+        _ => {
+            let renamed = [
+                ("_cdf_log", "_lcdf"),
+                ("_ccdf_log", "_lccdf"),
+                ("_log", "_lpdf"),
+                ("_log", "_lpmf"),
+            ];
+            return renamed.iter().find_map(|(old, new)| {
+                let current = format!("{}{new}", name.strip_suffix(old)?);
+                (!library(&current).is_empty()).then(|| format!("{current}(y | ...)"))
+            });
+        }
+    };
+    Some(fixed.to_owned())
 }

@@ -73,7 +73,8 @@ impl Sources {
         text
     }
 
-    fn excerpt(&self, span: Span) -> Option<String> {
+    /// A line break, then the file and line of `span`, with the span marked; nothing for the library.
+    pub fn excerpt(&self, span: Span) -> Option<String> {
         let file = self.files.get(span.file as usize)?;
         let (before, after) = file.text.split_at_checked(span.start as usize)?;
         let line = before.matches('\n').count() + 1;

@@ -49,6 +49,26 @@ impl Type {
         self == Self::INT || self == Self::REAL
     }
 
+    /// Whether this is `vector`, `row_vector` or `matrix`.
+    pub fn is_matrix_like(self) -> bool {
+        self.dims == 0 && !self.is_scalar()
+    }
+
+    /// How many indices reach a scalar.
+    pub fn rank(self) -> usize {
+        self.dims
+            + match self.base {
+                Base::Int | Base::Real => 0,
+                Base::Vector | Base::RowVector => 1,
+                Base::Matrix => 2,
+            }
+    }
+
+    /// The type that both this and `other` can be promoted to.
+    pub fn common(self, other: Self) -> Option<Self> {
+        [self, other].into_iter().find(|ty| ty.accepts(self) && ty.accepts(other))
+    }
+
     /// The same shape, with reals for ints.
     pub fn promoted(self) -> Self {
         match self.base {

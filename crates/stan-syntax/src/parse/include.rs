@@ -3,22 +3,26 @@
 use super::lexer::{Class, Lexeme, lex};
 use crate::source::File;
 use crate::{Error, MAX_SOURCE_BYTES, Sources, Span};
-use std::io::{self, Read};
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Gives the text of the file at a path.
+pub type Reader<'a> = &'a dyn Fn(&Path) -> io::Result<String>;
 
 const MAX_DEPTH: usize = 16;
 const MAX_FILES: usize = 1000;
 
 /// The lexemes of the whole program. Each file that is included is added to `sources`.
-pub(super) fn expand(sources: &mut Sources) -> Result<Vec<Lexeme>, Error> {
+pub(super) fn expand(sources: &mut Sources, read: Reader<'_>) -> Result<Vec<Lexeme>, Error> {
     sources.files.truncate(1);
     let mut lexemes = Vec::new();
-    splice_last_file(sources, 0, Span::default(), &mut lexemes)?;
+    splice_last_file(sources, read, 0, Span::default(), &mut lexemes)?;
     Ok(lexemes)
 }
 
 fn splice_last_file(
     sources: &mut Sources,
+    read: Reader<'_>,
     depth: usize,
     included_at: Span,
     lexemes: &mut Vec<Lexeme>,
@@ -37,31 +41,22 @@ fn splice_last_file(
             let message = format!("includes nest over {MAX_DEPTH} deep or number over {MAX_FILES}");
             return Err(Error::limit(span, message).with_hint("does a file include itself?"));
         }
-        let included = locate(sources, span)?;
+        let included = locate(sources, span, read)?;
         sources.files.push(included);
-        splice_last_file(sources, depth + 1, span, lexemes)?;
+        splice_last_file(sources, read, depth + 1, span, lexemes)?;
     }
     Ok(())
 }
 
 /// Looks beside the program, as CmdStan's interfaces do, and then beside the including file.
-fn locate(sources: &Sources, span: Span) -> Result<File, Error> {
+fn locate(sources: &Sources, span: Span, read: Reader<'_>) -> Result<File, Error> {
     let name = sources.text(span);
     let beside = |file: usize| sources.files[file].path.with_file_name("").join(name);
-    let Some(path) = [beside(0), beside(span.file as usize)].into_iter().find(|p| p.is_file())
-    else {
-        return Err(Error::invalid(span, format!("there is no file `{name}` to include"))
-            .with_hint(format!("it was looked for at {}", beside(0).display())));
-    };
-    match read(&path) {
-        Ok(text) => Ok(File { path, text }),
-        Err(cause) => Err(Error::invalid(span, format!("cannot read {}: {cause}", path.display()))),
-    }
-}
-
-/// Bytes that are not UTF-8 are harmless in comments, and refused by the lexer elsewhere.
-fn read(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    let open = |path: PathBuf| read(&path).map(|text| File { path, text });
+    open(beside(0)).or_else(|cause| {
+        open(beside(span.file as usize)).map_err(|_| {
+            Error::invalid(span, format!("cannot include `{name}`: {cause}"))
+                .with_hint(format!("it was looked for at {}", beside(0).display()))
+        })
+    })
 }

@@ -11,12 +11,13 @@ mod statement;
 use crate::ast::{Function, Name, Program, Structure};
 use crate::source::LIBRARY_FILE;
 use crate::{Base, Error, MAX_NESTING, Sources, Span};
+pub use include::Reader;
 use lexer::{Class, Lexeme};
 use scope::Scope;
 
-/// Parses the program in `sources`, to which the files that it includes are added.
-pub fn parse(sources: &mut Sources) -> Result<Program, Error> {
-    let lexemes = include::expand(sources)?;
+/// Parses the program in `sources`, to which each file that it includes is added through `read`.
+pub fn parse(sources: &mut Sources, read: Reader<'_>) -> Result<Program, Error> {
+    let lexemes = include::expand(sources, read)?;
     Parser::new(lexemes, |span| sources.text(span)).program()
 }
 
@@ -145,7 +146,7 @@ impl<'a> Parser<'a> {
         if class != Class::Word {
             return Err(self.expected("a name"));
         }
-        if is_reserved(text) || text.ends_with("__") {
+        if is_reserved(text) || text.ends_with("__") && !span.in_library() {
             return Err(Error::invalid(
                 span,
                 format!("`{text}` is reserved, and cannot be a name"),

@@ -1,0 +1,79 @@
+// Continuous distributions on an interval or the circle.
+
+void interval__(real alpha, real beta) { finite__(alpha); finite__(beta); greater__(beta, alpha); }
+
+real uniform_lpdf(real y, real alpha, real beta) {
+  not_nan__(y); interval__(alpha, beta);
+  if (y < alpha || y > beta) return negative_infinity();
+  return -log(beta - alpha);
+}
+real uniform_lcdf(real y, real alpha, real beta) {
+  not_nan__(y); interval__(alpha, beta);
+  return y <= alpha ? negative_infinity() : y > beta ? 0.0 : log((y - alpha) / (beta - alpha));
+}
+real uniform_lccdf(real y, real alpha, real beta) { return uniform_lcdf(-y | -beta, -alpha); }
+real uniform_rng(real alpha, real beta) {
+  interval__(alpha, beta);
+  return alpha + (beta - alpha) * std_uniform_rng__();
+}
+
+void beta_shapes__(real alpha, real beta) { positive_finite__(alpha); positive_finite__(beta); }
+
+real beta_lpdf(real y, real alpha, real beta) {
+  probability__(y); beta_shapes__(alpha, beta);
+  return lmultiply(alpha - 1, y) + lmultiply1m__(beta - 1, y)
+         + lgamma(alpha + beta) - lgamma(alpha) - lgamma(beta);
+}
+real beta_lcdf(real y, real alpha, real beta) {
+  probability__(y); beta_shapes__(alpha, beta);
+  return y == 0 ? negative_infinity() : y == 1 ? 0.0 : log_inc_beta__(alpha, beta, y);
+}
+real beta_lccdf(real y, real alpha, real beta) { return beta_lcdf(1 - y | beta, alpha); }
+// The log of a gamma variate, which for a small shape would itself underflow.
+real log_gamma_rng__(real shape) {
+  positive_finite__(shape);
+  return log(std_gamma_rng__(shape + 1)) + log(std_uniform_rng__()) / shape;
+}
+real beta_rng(real alpha, real beta) {
+  return inv_logit(log_gamma_rng__(alpha) - log_gamma_rng__(beta));
+}
+
+real beta_proportion_lpdf(real y, real mu, real kappa) {
+  positive_finite__(kappa);
+  return beta_lupdf(y | mu * kappa, (1 - mu) * kappa);
+}
+real beta_proportion_lcdf(real y, real mu, real kappa) {
+  return beta_lcdf(y | mu * kappa, (1 - mu) * kappa);
+}
+real beta_proportion_lccdf(real y, real mu, real kappa) {
+  return beta_lccdf(y | mu * kappa, (1 - mu) * kappa);
+}
+real beta_proportion_rng(real mu, real kappa) { return beta_rng(mu * kappa, (1 - mu) * kappa); }
+
+real von_mises_lpdf(real y, real mu, real kappa) {
+  finite__(y); finite__(mu); nonnegative__(kappa); finite__(kappa);
+  return kappa * cos(y - mu) - log_modified_bessel_first_kind(0, kappa) - log(2 * pi());
+}
+// The log of the mass between mu - pi and mu + x, for x within pi of 0. The lesser tail, whose
+// density peaks at its inner end, is integrated by the tanh-sinh rule.
+real von_mises_tail__(real x, real kappa) {
+  real inner = x > 0 ? -x : x;
+  real width = pi() + inner;
+  real total = 0;
+  for (i in -52:52) {
+    real share = inv_logit(pi() * sinh(i / 16.0));
+    real weight = pi() * cosh(i / 16.0) * share * (1 - share) / 16;
+    total += weight * exp(kappa * (cos(inner - width * share) - cos(inner)));
+  }
+  real peak = von_mises_lpdf(inner | 0, kappa);
+  real outer = width > 0 ? peak + log(width * total) : negative_infinity();
+  return x > 0 ? log1m_exp(outer) : outer;
+}
+// The angle equal to x that is within pi of 0.
+real wrapped__(real x) { return abs(x) <= pi() ? x : x - 2 * pi() * round(x / (2 * pi())); }
+real von_mises_lcdf(real y, real mu, real kappa) { return von_mises_tail__(wrapped__(y - mu), kappa); }
+real von_mises_lccdf(real y, real mu, real kappa) { return von_mises_lcdf(-y | -mu, kappa); }
+real von_mises_rng(real mu, real kappa) {
+  finite__(mu); nonnegative__(kappa); finite__(kappa);
+  return mu + von_mises_rng__(kappa);
+}
