@@ -7,6 +7,7 @@ use crate::ast::{
 };
 use crate::typing::{Typed, Typer, assignable, operation};
 use crate::{Base, Error, Span, Type, names};
+use std::cell::Cell;
 
 impl Checker<'_> {
     /// Runs `check` with a typer for the current place.
@@ -32,8 +33,9 @@ impl Checker<'_> {
 
     /// A statement that stands directly in a block.
     pub(super) fn outermost(&mut self, statement: &Stmt) -> Result<(), Error> {
-        if let StmtKind::Declare(declaration) = &statement.kind
-            && declaration.ty.base == Base::Int
+        self.statement(statement)?;
+        let StmtKind::Declare(declaration) = &statement.kind else { return Ok(()) };
+        if declaration.ty.base == Base::Int
             && matches!(self.site, Site::Parameters | Site::TransformedParameters)
         {
             let message = format!("`{}` cannot hold ints", self.site);
@@ -41,7 +43,30 @@ impl Checker<'_> {
                 "sum a discrete unknown out with `log_sum_exp`, or declare a local int",
             ));
         }
-        self.statement(statement)
+        if self.site.holds_data() || self.site.is(Site::Model) {
+            return Ok(());
+        }
+        let mut sizes = declaration.array_sizes.iter().chain(&declaration.element_sizes);
+        sizes.try_for_each(|size| self.check_stored_size(size))
+    }
+
+    /// What is stored with each draw has the same size every time.
+    fn check_stored_size(&self, size: &Expr) -> Result<(), Error> {
+        let varies = Cell::new(false);
+        let variable = &|slot: Slot| {
+            varies.set(varies.get() || !self.variables[slot].site.holds_data());
+            self.read(slot)
+        };
+        let may_call = &|name: &str, span| Site::Data.may_call(name, span);
+        Typer { functions: self.functions, variable, may_call }.expr(size)?;
+        if varies.get() {
+            return Err(Error::invalid(
+                size.span,
+                "outside `model` and braces, a size must be data",
+            )
+            .with_hint("compute it in `transformed data`"));
+        }
+        Ok(())
     }
 
     pub(super) fn statement(&mut self, statement: &Stmt) -> Result<(), Error> {

@@ -88,6 +88,11 @@ impl Parser<'_> {
                 ExprKind::Unary(UnaryOp::Transpose, Box::new(expr))
             } else if self.eat("[") {
                 ExprKind::Index(Box::new(expr), self.list("]", Self::index)?)
+            } else if self.peek().text.starts_with('.') && self.peek().class == Class::Real {
+                // `.1` picks from a tuple, which only a call can have made here.
+                let ExprKind::Call(call) = &expr.kind else { break };
+                let Some(feature) = names::unsupported(&call.name.text) else { break };
+                return Err(Error::unsupported(call.name.span, feature));
             } else {
                 break;
             };
