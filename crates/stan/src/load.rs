@@ -1,0 +1,108 @@
+//! Running a program's blocks in order, once, to compile it.
+
+use manychain_stan_syntax::ast::{self, Declaration, Stmt};
+use manychain_tape::{Outputs, Passes};
+
+use crate::Data;
+use crate::eval::{Evaluator, declarations};
+use crate::fault::{Cause, Fault, Result};
+use crate::limits::check_columns;
+use crate::math::Math;
+use crate::math::random::{Generator, Randomness};
+use crate::program::Compiled;
+use crate::record::Recorder;
+use crate::value::{Scalar, Value};
+
+pub(crate) fn compile(tree: &ast::Program, data: &Data, passes: Passes) -> Result<Compiled> {
+    let math = Math::new(Randomness::Drawn(Generator::new(data.seed)));
+    let mut evaluator = Evaluator::new(tree, vec![Value::NOTHING; tree.slots], math);
+    data.fill(&mut evaluator, &tree.data)?;
+    evaluator.printed = Some(Vec::new());
+    run_and_validate(&mut evaluator, &tree.transformed_data)?;
+    let printed = evaluator.printed.take().into_iter().flatten();
+    let mut notices: Vec<_> = printed.map(|line| format!("the program printed: {line}")).collect();
+
+    evaluator.begin_log_density();
+    let mut dimension = 0;
+    for declaration in declarations(&tree.parameters) {
+        declare_parameter(&mut evaluator, declaration, &mut dimension)
+            .map_err(|fault| fault.about(&declaration.name.text).at(declaration.name.span))?;
+    }
+    run_and_validate(&mut evaluator, &tree.transformed_parameters)
+        .and_then(|()| evaluator.block(&tree.model))
+        .map_err(|fault| match fault.cause() {
+            Cause::Rejected => {
+                fault.with_hint("no parameter enters this, so every draw would be rejected")
+            }
+            _ => fault,
+        })?;
+    let faults = finish_density(&mut evaluator)?;
+    evaluator.math.graph.check_size()?;
+    let density = evaluator.math.graph.compile(passes)?;
+
+    let recorder = Recorder::new(tree, &mut evaluator, dimension)?;
+    if evaluator.skipped_print {
+        notices.push(
+            "`print` shows only its first lines in `transformed data`; to see other values, \
+             store them in `generated quantities` and run `manychain density`"
+                .into(),
+        );
+    }
+    let max_steps = evaluator.math.max_steps;
+    let mut variables = vec![Value::NOTHING; tree.slots];
+    let blocks = [&tree.data, &tree.transformed_data];
+    let slots = blocks
+        .into_iter()
+        .flat_map(|block| declarations(block))
+        .map(|declaration| declaration.slot);
+    for slot in slots.chain(recorder.slots()) {
+        variables[slot] = evaluator.variables()[slot].clone();
+    }
+    Ok(Compiled { dimension, density, faults, recorder, variables, max_steps, notices })
+}
+
+/// Constraints are tested at the end of their block.
+fn run_and_validate<'a>(evaluator: &mut Evaluator<'a>, block: &'a [Stmt]) -> Result<()> {
+    evaluator.block(block)?;
+    evaluator.validate_block(block)
+}
+
+fn declare_parameter<'a>(
+    evaluator: &mut Evaluator<'a>,
+    declaration: &'a Declaration,
+    dimension: &mut usize,
+) -> Result<()> {
+    evaluator.math.site = declaration.name.span;
+    let dims = evaluator.dims(declaration)?;
+    check_columns(*dimension + dims.iter().product::<usize>())?;
+    let transform = evaluator.transform(declaration, &dims)?;
+    let first = *dimension;
+    *dimension += transform.coordinates(declaration.ty, &dims)?;
+    let Evaluator { math, terms, .. } = evaluator;
+    let inputs: Vec<_> =
+        (first..*dimension).map(|at| Scalar::Varying(math.graph.input(at))).collect();
+    let value = transform.constrain(math, (declaration.ty, &dims), &inputs, terms)?;
+    evaluator.define(declaration.slot, value);
+    Ok(())
+}
+
+/// Hands the terms and conditions to the graph, and compiles the failure code if any fault is fatal.
+fn finish_density(evaluator: &mut Evaluator<'_>) -> Result<Option<(Outputs, Vec<Fault>)>> {
+    let Evaluator { math, terms, .. } = evaluator;
+    let failures = std::mem::take(&mut math.failures);
+    for term in math.nodes(terms) {
+        math.graph.add_term(term);
+    }
+    let no_fault = math.not(failures.code);
+    for &condition in
+        failures.required.iter().chain([&no_fault]).filter(|&&holds| holds != Scalar::ONE)
+    {
+        let condition = math.node(condition);
+        math.graph.require(condition);
+    }
+    if failures.faults.is_empty() {
+        return Ok(None);
+    }
+    let code = math.node(failures.code);
+    Ok(Some((math.graph.compile_outputs(&[code])?, failures.faults)))
+}
