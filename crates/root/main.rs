@@ -1,1 +1,5 @@
-fn main() {}
+//! The `manychain` command.
+
+fn main() -> std::process::ExitCode {
+    manychain_cli::main()
+}

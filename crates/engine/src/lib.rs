@@ -1,1 +1,42 @@
 //! Validated settings, and runs, sweeps and batches from start to verdict.
+//!
+//! Every interface makes [`Options`], checks them into [`Settings`], and calls one function here.
+
+mod assess;
+mod batch;
+mod capacity;
+mod checkpoint;
+mod config;
+mod control;
+mod density;
+mod error;
+mod evidence;
+mod init;
+mod model;
+mod options;
+mod pace;
+mod report;
+mod resume;
+mod run;
+mod settings;
+mod sink;
+mod stopping;
+mod stored;
+mod summary;
+mod sweep;
+
+pub use batch::{Batch, JobOutcome, JobStatus, batch};
+pub use config::Keys;
+pub use control::{Activity, Observer, Progress, with_threads};
+pub use density::{Evaluation, density, read_points};
+pub use error::{Error, Result};
+pub use manychain_diagnostics::{Summary, Verdict};
+pub use manychain_store::{DrawSet, Shard};
+pub use model::Model;
+pub use options::{Family, Link, Options, bytes, count, seconds};
+pub use report::{FIGURES, Parameter, Report, Seconds, StopReason};
+pub use resume::{Resume, resume};
+pub use run::{Fit, sample, sample_under};
+pub use settings::Settings;
+pub use summary::summarize;
+pub use sweep::{Cell, Gait, Grid, Sweep, sweep};

@@ -31,6 +31,12 @@ impl Gaussian {
         Self { centre: self.centre.clone(), factor: Factor::Diagonal(sds) }
     }
 
+    /// The root mean square of another normal's standard deviations, in units of this one's.
+    pub fn relative_size(&self, other: &Self) -> f64 {
+        let whitened = self.basis().solve_lower_triangular_unchecked(&other.basis());
+        whitened.norm() / (self.centre.len() as f64).sqrt()
+    }
+
     /// The same distribution, with the zeros of a diagonal factor written out.
     pub(crate) fn dense(&self) -> Self {
         Self::from_lower(self.centre.clone(), &self.basis())

@@ -40,6 +40,15 @@ impl ProposalKind {
         if self == Self::Uniform { Increment::Uniform } else { Increment::Normal }
     }
 
+    /// The shape when none is given.
+    pub fn default_shape(self, has_scale: bool) -> Shape {
+        match self {
+            Self::Laplace => Shape::Laplace,
+            _ if has_scale => Shape::Identity,
+            _ => Shape::Dense,
+        }
+    }
+
     /// The best scale for a Gaussian target of the proposal's shape.
     pub fn ideal_scale(self, dimension: usize) -> f64 {
         if self == Self::Laplace { 1.0 } else { Walk::ideal_scale(self.increment(), dimension) }
@@ -118,12 +127,9 @@ impl Plan {
         }
     }
 
-    pub(crate) fn shape(&self) -> Shape {
-        self.shape.unwrap_or(match (self.proposal, self.scale) {
-            (ProposalKind::Laplace, _) => Shape::Laplace,
-            (_, Some(_)) => Shape::Identity,
-            (_, None) => Shape::Dense,
-        })
+    /// The shape, given or by default.
+    pub fn shape(&self) -> Shape {
+        self.shape.unwrap_or(self.proposal.default_shape(self.scale.is_some()))
     }
 }
 

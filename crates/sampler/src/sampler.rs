@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::proposal::WithoutHastings;
 use crate::start::{Landscape, is_one_point};
-use crate::warmup::{self, PILOTS, Pilots, PilotsState, Tuned};
-use crate::{Chain, Ensemble, Keep, Plan, Proposal, Recorded, SamplerError, Target, TargetError};
+use crate::warmup::{self, PILOTS, Pilots, PilotsState, Trace, Tuned};
+use crate::{
+    Chain, Ensemble, Gaussian, Keep, Plan, Proposal, Recorded, SamplerError, Target, TargetError,
+    Tuning,
+};
 
 /// What to sample, and how.
 #[derive(Clone)]
@@ -28,6 +31,20 @@ pub struct Problem<'a> {
 pub struct Snapshot {
     cautions: Vec<String>,
     phase: SavedPhase,
+}
+
+impl Snapshot {
+    /// Chains that `warmup_steps` have made stationary, about to sample under another kernel.
+    pub fn warmed(tuning: Tuning, warmup_steps: u64, chains: Vec<Chain>) -> Self {
+        let tuned = Tuned {
+            tuning,
+            pilot_steps: warmup_steps,
+            burn_in: 0,
+            autocorrelation_time: None,
+            heaviest: None,
+        };
+        Self { cautions: Vec::new(), phase: SavedPhase::Chains { tuned, steps: 0, chains } }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -194,14 +211,36 @@ impl<'a> Sampler<'a> {
         thin: u64,
         columns: &[usize],
     ) -> Result<Recorded, TargetError> {
+        let keep = Keep { thin, steps_before: self.sampling_steps(), columns };
+        let (problem, chains) = self.warmed()?;
+        Ok(chains.run(problem, steps, Some(keep))?.unwrap_or_default())
+    }
+
+    /// Runs on for some thirty autocorrelation times. Returns the mean and the covariance of those
+    /// draws, and their largest split R-hat.
+    pub fn fit_draws(&mut self) -> Result<(Gaussian, f64), TargetError> {
+        const RECORDS: u64 = 64;
+        let (problem, chains) = self.warmed()?;
+        let dimension = problem.target.dimension();
+        let time = chains.tuned.autocorrelation_time.unwrap_or(3.3 * dimension as f64);
+        let stride = (30.0 * time / RECORDS as f64).ceil() as u64;
+        let mut trace = Trace::new(dimension, problem.chains.len(), stride);
+        for _ in 0..RECORDS {
+            chains.run(problem, stride, None)?;
+            trace.push(&chains.ensemble.position(|block| &block.current));
+        }
+        let previous = chains.tuned.tuning.fit.dense();
+        Ok((trace.refit(&previous, true).unwrap_or(previous), trace.worst_rhat()))
+    }
+
+    fn warmed(&mut self) -> Result<(&Problem<'a>, &mut Chains<'a>), TargetError> {
         while !self.is_warm() {
             self.warm_up(u64::MAX, None)?;
         }
-        let keep = Keep { thin, steps_before: self.sampling_steps(), columns };
         let Phase::Chains(chains) = &mut self.phase else {
             unreachable!("the pilots have finished")
         };
-        Ok(chains.run(&self.problem, steps, Some(keep))?.unwrap_or_default())
+        Ok((&self.problem, chains))
     }
 }
 

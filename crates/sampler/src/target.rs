@@ -42,6 +42,12 @@ pub trait Target: Sync {
         }
     }
 
+    /// What to call a coordinate in messages. By default, the column in the same place.
+    fn coordinate_name(&self, coordinate: usize) -> String {
+        let name = self.columns().into_iter().nth(coordinate).map(|column| column.name);
+        name.unwrap_or_else(|| format!("coordinate {}", coordinate + 1))
+    }
+
     /// Writes one row for each of [`columns`](Self::columns). Called for kept draws only.
     fn record(
         &self,

@@ -39,6 +39,16 @@ impl DrawSet {
         Ok(Self { columns, chain_numbers, draws, notices: Vec::new(), source })
     }
 
+    /// Adds whole iterations to draws that are held in memory.
+    pub fn append(&mut self, columns: &[Vec<f64>]) -> Result<()> {
+        let Source::Memory(values) = &mut self.source else {
+            return Err(StoreError::Invalid("only draws in memory can be added to".into()));
+        };
+        self.draws += whole_iterations(columns, values.len(), self.chain_numbers.len())?;
+        values.iter_mut().zip(columns).for_each(|(all, new)| all.extend_from_slice(new));
+        Ok(())
+    }
+
     pub(crate) fn from_shards<'a>(
         columns: &[ColumnSpec],
         shards: impl Iterator<Item = (&'a Layout, &'a Arc<Parts>)>,

@@ -63,6 +63,16 @@ impl RunFolder {
         Ok(run)
     }
 
+    /// The shards that a folder holds, at least one, without reading their draws.
+    pub fn shards_in(folder: &Path) -> Result<Vec<Shard>> {
+        let shards: Vec<_> = claim::shards_in(folder)?.iter().map(|paths| paths.shard).collect();
+        if shards.is_empty() {
+            Err(StoreError::NoRun { folder: folder.to_owned() })
+        } else {
+            Ok(shards)
+        }
+    }
+
     /// Whether `next` continues the shards read so far. Columns are settled only by a first draw.
     fn admits(&self, next: &ShardInfo) -> bool {
         let Some(previous) = self.shards.last() else { return true };
@@ -135,12 +145,6 @@ impl ShardInfo {
     /// The draws of this shard alone.
     pub fn draw_set(&self) -> DrawSet {
         DrawSet::from_shards(&self.layout.columns, [(&self.layout, &self.parts)].into_iter())
-    }
-
-    /// What [`ShardWriter::write_attachment`](crate::ShardWriter::write_attachment) kept under
-    /// this name, if anything.
-    pub fn attachment(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        files::read_if_present(&self.paths.attachment(name)?)
     }
 }
 

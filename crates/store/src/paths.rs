@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Phase, Result, Shard, StoreError};
+use crate::{Phase, Shard};
 
 pub(crate) const SHARDS: &str = "shards";
 pub(crate) const METADATA: &str = "run.json";
@@ -69,15 +69,6 @@ impl ShardPaths {
 
     pub fn lock(&self) -> PathBuf {
         self.own.join(LOCK)
-    }
-
-    pub fn attachment(&self, name: &str) -> Result<PathBuf> {
-        if !name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter)) {
-            return Err(StoreError::Invalid(format!(
-                "`{name}` cannot name an attachment; use letters, digits, `-`, `_` and `.`"
-            )));
-        }
-        Ok(self.own.join(format!("{name}.attachment")))
     }
 
     /// A file for users, which a run that is not sharded keeps at the top of its folder.

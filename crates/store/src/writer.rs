@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -14,7 +15,7 @@ use crate::part::Parts;
 use crate::paths::{METADATA, SUMMARY, ShardPaths};
 use crate::stream::{Stream, publish_part};
 use crate::{
-    ColumnKind, ColumnSpec, Layout, Phase, Result, Shard, StoreError, TableColumn, claim,
+    ColumnKind, ColumnSpec, DrawSet, Layout, Phase, Result, Shard, StoreError, TableColumn, claim,
     small_table, versioned,
 };
 
@@ -203,21 +204,28 @@ impl ShardWriter {
         }
     }
 
+    /// The committed draws of this shard.
+    pub fn draw_set(&self) -> Result<DrawSet> {
+        let count = self.committed[Phase::Draws as usize].parts;
+        let path_of = |number| self.paths.part(Phase::Draws, number);
+        let parts = Arc::new(Parts::open(&self.paths, &self.layout, count, path_of)?);
+        Ok(DrawSet::from_shards(&self.layout.columns, [(&self.layout, &parts)].into_iter()))
+    }
+
     /// Replaces the shard's `run.json` with this object and a `format_version` key.
-    pub fn write_metadata(&self, metadata: &serde_json::Value) -> Result<()> {
+    pub fn write_metadata(&self, metadata: &impl Serialize) -> Result<()> {
         self.write_json(&self.paths.result(METADATA), metadata)
     }
 
-    /// Replaces the shard's `summary.parquet`.
-    pub fn write_summary(&self, table: &[TableColumn]) -> Result<()> {
+    /// Replaces the shard's `summary.parquet`, or removes one that is out of date.
+    pub fn write_summary(&self, table: Option<&[TableColumn]>) -> Result<()> {
         let path = self.paths.result(SUMMARY);
-        write_staged(&self.paths.own, &path, &small_table::encode(&path, table)?)
-    }
-
-    /// Keeps opaque bytes with the shard, under a name made of letters, digits, `-`, `_` and `.`.
-    /// [`ShardInfo::attachment`](crate::ShardInfo::attachment) reads them back.
-    pub fn write_attachment(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        write_staged(&self.paths.own, &self.paths.attachment(name)?, bytes)
+        match table {
+            Some(table) => {
+                write_staged(&self.paths.own, &path, &small_table::encode(&path, table)?)
+            }
+            None => files::if_present(fs::remove_file(&path)).map(drop).cannot("remove", &path),
+        }
     }
 
     fn write_json(&self, path: &Path, object: &impl Serialize) -> Result<()> {

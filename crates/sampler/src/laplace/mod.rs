@@ -7,7 +7,8 @@ use rayon::prelude::*;
 
 pub(crate) use derivatives::log_densities;
 
-use crate::{Gaussian, Guess, SamplerError, Target};
+use crate::start::Landscape;
+use crate::{Gaussian, Guess, Plan, SamplerError, Shape, Target};
 
 const MAX_ITERATIONS: usize = 200;
 
@@ -95,9 +96,18 @@ fn whitening(curvature: &DMatrix<f64>) -> (DMatrix<f64>, bool) {
     (eigen.eigenvectors, false)
 }
 
+/// The Laplace approximation at the heaviest mode that a run with this plan's seed and starts finds.
+pub fn approximate(target: &dyn Target, plan: &Plan) -> Result<Gaussian, SamplerError> {
+    let plan = Plan { shape: Some(Shape::Laplace), ..plan.clone() };
+    Ok(Landscape::survey(target, &plan)?.modes.swap_remove(0))
+}
+
 /// The distinct modes reached from the guesses, heaviest first, without the negligible ones.
 /// Fails only if no guess reaches one.
-pub fn find_modes(target: &dyn Target, guesses: &[Guess]) -> Result<Vec<Mode>, SamplerError> {
+pub(crate) fn find_modes(
+    target: &dyn Target,
+    guesses: &[Guess],
+) -> Result<Vec<Mode>, SamplerError> {
     let searches: Vec<_> = guesses.par_iter().map(|guess| find_mode(target, guess)).collect();
     let (mut found, mut failure) = (Vec::new(), SamplerError::NoMode("there is no starting point"));
     for search in searches {

@@ -11,6 +11,7 @@ mod weights;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use pilots::{Pilots, PilotsState};
+pub(crate) use trace::Trace;
 pub use weights::{HeaviestWeight, Tails};
 
 use crate::start::Landscape;

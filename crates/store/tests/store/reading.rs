@@ -98,27 +98,23 @@ fn a_mix_of_runs_is_refused() {
 }
 
 #[test]
-fn metadata_summary_and_attachments_are_kept_per_shard() {
+fn metadata_and_summary_are_kept_per_shard() {
     for (layout, results) in [(layout(1, 1), "."), (layout(2, 2), "shards/0002-of-0002")] {
         let folder = tempdir().unwrap();
         let writer = ShardWriter::create(folder.path(), layout.clone()).unwrap();
         writer.write_metadata(&json!({ "verdict": "converged" })).unwrap();
-        writer.write_attachment("shape", b"learnt").unwrap();
-        assert_refused(writer.write_attachment("a/b", b""), &["`a/b`"]);
         let table = [
             TableColumn::new("name", Cells::Text(vec![Some("σ".into()), None])),
             TableColumn::new("rhat", Cells::Float(vec![None, Some(1.5)])),
             TableColumn::new("rows", Cells::Integer(vec![Some(1 << 40), None])),
             TableColumn::new("best", Cells::Boolean(vec![None, Some(true)])),
         ];
-        writer.write_summary(&table).unwrap();
+        writer.write_summary(Some(&table)).unwrap();
 
         let run = RunFolder::open(folder.path()).unwrap();
         let shard = &run.shards()[0];
         assert_eq!(shard.layout, layout);
         assert_eq!(shard.metadata, Some(json!({ "format_version": 1, "verdict": "converged" })));
-        assert_eq!(shard.attachment("shape").unwrap().unwrap(), b"learnt");
-        assert_eq!(shard.attachment("other").unwrap(), None);
         let results = folder.path().join(results);
         assert!(results.join("run.json").exists());
         let file = fs::File::open(results.join("summary.parquet")).unwrap();

@@ -1,0 +1,58 @@
+//! A sweep as text.
+
+use manychain_engine::{Cell, Gait, Sweep};
+
+use super::{exponent, printable, significant, table};
+
+const BAR_WIDTH: usize = 20;
+
+/// The table, with a bar of ESS per step for each cell, and what it means.
+pub fn sweep(sweep: &Sweep) -> String {
+    let Sweep { chains, draws, seed, .. } = sweep;
+    let seconds = significant(sweep.seconds, 2);
+    let overview = format!(
+        "{} cells of {chains} chains x {draws} steps, seed {seed}, {seconds} s",
+        sweep.rows.len()
+    );
+    let longest = sweep.rows.iter().filter_map(|cell| cell.ess_per_step).fold(0.0, f64::max);
+    let header =
+        ["proposal", "shape", "scale", "accepted", "ESJD", "ESS/step", "ESS/s", "rhat", ""];
+    let cells = table(&header, sweep.rows.iter().map(|cell| row(cell, longest)));
+
+    let remarks = sweep.warnings.iter().chain(&sweep.findings);
+    let mut lines: Vec<_> = remarks.map(|remark| format!("  - {}", printable(remark))).collect();
+    lines.extend(sweep.out.iter().map(|out| format!("Table: {}", out.display())));
+    lines.extend(sweep.command.iter().map(|command| format!("Best: {}", printable(command))));
+    format!("{overview}\n\n{cells}\n\n{}", lines.join("\n"))
+}
+
+fn row(cell: &Cell, longest: f64) -> Vec<String> {
+    let estimate = |value: Option<f64>, error: Option<f64>| Some(with_error(value?, error?));
+    let bound = cell.ess_per_step_bound.filter(|_| cell.gait != Gait::Frozen);
+    let bound = bound.map(|bound| format!("< {}", significant(bound, 2)));
+    let length =
+        cell.ess_per_step.map_or(0, |ess| (BAR_WIDTH as f64 * ess / longest).round() as usize);
+    let label = match cell.gait {
+        _ if cell.best => "best".into(),
+        Gait::Moves => String::new(),
+        gait => gait.to_string(),
+    };
+    let missing = || "-".to_owned();
+    vec![
+        cell.proposal.clone(),
+        cell.shape.to_string(),
+        format!("{:?}", cell.scale),
+        with_error(cell.acceptance_rate, cell.acceptance_rate_se),
+        with_error(cell.esjd, cell.esjd_se),
+        estimate(cell.ess_per_step, cell.ess_per_step_se).or(bound).unwrap_or_else(missing),
+        estimate(cell.ess_per_second, cell.ess_per_second_se).unwrap_or_else(missing),
+        cell.rhat.map_or_else(missing, |rhat| significant(rhat, 4)),
+        format!("{:BAR_WIDTH$} {label:6}", "█".repeat(length)),
+    ]
+}
+
+/// A value down to the first digit of its standard error.
+fn with_error(value: f64, error: f64) -> String {
+    let digits = (exponent(value) - exponent(error) + 1).clamp(1, 6);
+    format!("{} ± {}", significant(value, digits), significant(error, 1))
+}

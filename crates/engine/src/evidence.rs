@@ -1,0 +1,126 @@
+//! What a run knows about its own trustworthiness that its draws may not show.
+
+use manychain_diagnostics::Verdict;
+use manychain_sampler::{HeaviestWeight, Sampler};
+use serde::{Deserialize, Serialize};
+
+use crate::stored::Stored;
+use crate::{Model, Report, Settings, StopReason};
+
+/// Up to this importance weight, any run that passes R-hat is long enough.
+const HARMLESS_WEIGHT: f64 = 10.0;
+
+/// A run must outlast this many stays at the heaviest point.
+const STAYS: f64 = 20.0;
+
+/// What the verdict must know of a run beyond its draws. `run.json` keeps it for later summaries.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Evidence {
+    /// Whether chains with the same number modulo 32 share a start that the others do not.
+    pub start_groups: bool,
+    /// The stored columns that are functions of the parameters.
+    pub derived: Vec<String>,
+    /// Warnings that do not bear on the verdict.
+    pub cautions: Vec<String>,
+    /// A reason why the run cannot pass with fewer draws than some number.
+    pub too_short: Option<(u64, String)>,
+    /// A reason why it cannot pass at all.
+    pub invalid: Option<String>,
+}
+
+impl Evidence {
+    pub fn least_draws(&self) -> u64 {
+        self.too_short.as_ref().map_or(0, |&(draws, _)| draws)
+    }
+
+    /// Adds what is known without looking at the draws.
+    pub fn add_to(&self, report: &mut Report) {
+        if let Some((_, reason)) = self.too_short.as_ref().filter(|(n, _)| *n > report.draws as u64)
+        {
+            report.object(Verdict::NotConverged, reason.clone());
+        }
+        if let Some(reason) = &self.invalid {
+            report.object(Verdict::Invalid, reason.clone());
+        }
+        report.warnings.extend(self.cautions.iter().cloned());
+    }
+}
+
+pub(crate) fn gather(
+    model: &Model,
+    settings: &Settings,
+    stored: &Stored,
+    sampler: &Sampler,
+    thin: u64,
+) -> Evidence {
+    let mut cautions = sampler.cautions().to_vec();
+    if stored.columns.len() < stored.available {
+        cautions.push(format!(
+            "the verdict covers only `lp__` and the {} of {} quantities that `--keep` stored",
+            stored.columns.len(),
+            stored.available
+        ));
+    }
+    let heaviest = sampler.tuned().and_then(|tuned| tuned.heaviest);
+    let derived = stored.columns.iter().filter(|column| column.derived);
+    Evidence {
+        start_groups: sampler.has_start_groups(),
+        derived: derived.map(|column| column.name.clone()).collect(),
+        cautions,
+        too_short: heaviest.and_then(|heaviest| light_tails(model, heaviest, thin)),
+        invalid: settings.plan().no_hastings.then(|| NO_HASTINGS.into()),
+    }
+}
+
+pub(crate) const NO_HASTINGS: &str = "the Hastings correction was dropped, so an asymmetric \
+    proposal samples the wrong distribution; leave out `--no-hastings`";
+
+fn light_tails(model: &Model, heaviest: HeaviestWeight, thin: u64) -> Option<(u64, String)> {
+    let HeaviestWeight { weight, coordinate } = heaviest;
+    (weight > HARMLESS_WEIGHT).then(|| {
+        let name = model.target().coordinate_name(coordinate);
+        let times = if weight < 1e6 { format!("{weight:.0}") } else { "over a million".into() };
+        let reason = format!(
+            "the `laplace` proposal's tails are too light for `{name}`: the posterior is {times} \
+             times denser there, so a run this short can miss that region unnoticed; use \
+             `--proposal walk`, or a smaller `--df`"
+        );
+        // The cap keeps the count exact in JSON.
+        ((STAYS * weight / thin as f64).min(1e15).ceil() as u64, reason)
+    })
+}
+
+/// Adds why a run that did not pass has stopped, and what in its settings may be to blame.
+pub(crate) fn explain_stop(report: &mut Report, settings: &Settings) {
+    let (draws, failed) = (report.draws, report.verdict == Some(Verdict::NotConverged));
+    let is_walk = matches!(report.proposal.as_deref(), Some("walk" | "uniform"));
+    let has_scale = failed && is_walk && settings.options().scale.is_some();
+    let scale_hint = match report.acceptance_rate.filter(|_| has_scale) {
+        Some(rate) if rate < 0.05 => Some((rate, "large, and the chains stall")),
+        Some(rate) if rate > 0.9 => Some((rate, "small, and the chains crawl")),
+        _ => None,
+    };
+    report.warnings.extend(scale_hint.map(|(rate, fault)| {
+        format!(
+            "{:.1}% of steps were accepted, so the scale is too {fault}; leave out `--scale` to have \
+             it tuned",
+            100.0 * rate
+        )
+    }));
+    report.warnings.extend(match report.stop_reason {
+        Some(StopReason::NoProgress) => Some(format!(
+            "gave up after {draws} draws, since running longer brought no progress: the posterior \
+             may have separate modes or be improper, or the proposal may not suit it"
+        )),
+        Some(StopReason::MaxDraws) => Some(format!(
+            "gave up after {draws} draws, since passing would take more than the cap allows; \
+             choose a better proposal, or give a large `--thin`"
+        )),
+        Some(StopReason::MaxTime) => {
+            Some(format!("`--max-time` stopped the run unfinished, at {draws} draws"))
+        }
+        Some(StopReason::Interrupted) => Some(format!("the run was interrupted at {draws} draws")),
+        _ => None,
+    });
+}

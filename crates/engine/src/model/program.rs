@@ -1,0 +1,85 @@
+//! A Stan program and its data, as a model.
+
+use std::cell::RefCell;
+use std::path::Path;
+
+use manychain_stan::{Data, Program};
+use manychain_table::{Column, Values};
+
+use super::{TableReader, hash_table};
+use crate::config::{is_json, read_text};
+use crate::error::refuse;
+use crate::{Model, Options, Result, Settings};
+
+pub fn load(path: &Path, settings: &Settings, read: &TableReader<'_>) -> Result<Model<'static>> {
+    let options = settings.options();
+    refuse_regression_options(path, options)?;
+    let (mut data, mut notices) = (Data::default(), Vec::new());
+    let mut contents: Vec<Vec<u8>> = Vec::new();
+    data.set_seed(settings.seed());
+    for file in &options.data {
+        let name = file.display().to_string();
+        if is_json(file) {
+            let text = read_text(file)?;
+            data.add_json(&name, &text)?;
+            contents.push(text.into());
+        } else {
+            let table = read(file)?;
+            data.add_table(&name, table.columns().iter().map(numbers).collect())?;
+            notices.extend_from_slice(table.notices());
+            contents.push(hash_table(&table).into());
+        }
+    }
+    if options.subset.is_some() && options.data.iter().all(|file| is_json(file)) {
+        refuse!("`--subset` picks rows of a table, but no `--data` file is one");
+    }
+
+    let contents = RefCell::new(contents);
+    let read_source = |path: &Path| {
+        let text = manychain_table::read_text(path)?;
+        contents.borrow_mut().push(text.clone().into());
+        Ok(text)
+    };
+    let program = Program::load(path, &read_source, &data)?;
+    notices.extend_from_slice(program.notices());
+    let model = contents.take().iter().fold(Model::new(program), Model::with_version);
+    Ok(Model { notices, ..model })
+}
+
+fn refuse_regression_options(path: &Path, options: &Options) -> Result<()> {
+    let given = [
+        ("formula", options.formula.is_some()),
+        ("family", options.family.is_some()),
+        ("link", options.link.is_some()),
+        ("trials", options.trials.is_some()),
+        ("prior", !options.prior.is_empty()),
+    ];
+    if let Some((flag, _)) = given.iter().find(|(_, is_given)| *is_given) {
+        refuse!(
+            "`--{flag}` is for regressions, but {} was given as a Stan program; a table of data \
+             goes after `--data`",
+            path.display()
+        );
+    }
+    Ok(())
+}
+
+/// A column as a program sees it: its numbers, or why it has none.
+fn numbers(column: &Column) -> (String, std::result::Result<Vec<f64>, String>) {
+    let name = &column.name;
+    let complete = |numbers: Vec<f64>| match numbers.iter().position(|number| number.is_nan()) {
+        Some(row) => {
+            Err(format!("`{name}` is missing in row {}; fill it in, or drop the row", row + 1))
+        }
+        None => Ok(numbers),
+    };
+    let numbers = match &column.values {
+        Values::Number(numbers) => complete(numbers.clone()),
+        Values::Boolean(flags) => {
+            complete(flags.iter().map(|f| f.map_or(f64::NAN, f64::from)).collect())
+        }
+        Values::Text(_) => Err(format!("`{name}` holds text; number its levels from 1")),
+        Values::Unusable { reason, .. } => Err(reason.clone()),
+    };
+    (name.clone(), numbers)
+}

@@ -1,0 +1,52 @@
+//! A formula and a table, as a model.
+
+use manychain_formula::Specification;
+use manychain_regression as regression;
+
+use super::{TableReader, hash_table};
+use crate::error::refuse;
+use crate::{Family, Link, Model, Options, Result};
+
+pub fn load(options: &Options, read: &TableReader<'_>) -> Result<Model<'static>> {
+    let specification = specification(options)?;
+    specification.check()?;
+    let [path] = &options.data[..] else {
+        refuse!("a formula needs one `--data` file, but {} were given", options.data.len());
+    };
+    let table = read(path)?;
+    let built = manychain_formula::build(&table, &specification)?;
+    let mut notices = [table.notices(), &built.notices].concat();
+    if options.family.is_none() {
+        notices.push("no `--family` was given, so the response is taken to be gaussian".into());
+    }
+    let model = Model::new(built.regression).with_version(hash_table(&table));
+    Ok(Model { rows_used: Some(built.rows_used), notices, ..model })
+}
+
+fn specification(options: &Options) -> Result<Specification> {
+    let Some(formula) = options.formula.clone() else {
+        refuse!("there is no model; give a Stan program, or `--data FILE --formula 'y ~ x'`");
+    };
+    let family = match (options.family.unwrap_or(Family::Gaussian), options.link) {
+        (Family::Poisson, None | Some(Link::Log)) => regression::Family::Poisson,
+        (Family::NegativeBinomial, None | Some(Link::Log)) => regression::Family::NegativeBinomial,
+        (Family::Gaussian, None | Some(Link::Identity)) => regression::Family::Gaussian,
+        (Family::Binomial, None | Some(Link::Logit)) => {
+            regression::Family::Binomial(regression::Link::Logit)
+        }
+        (Family::Binomial, Some(Link::Probit)) => {
+            regression::Family::Binomial(regression::Link::Probit)
+        }
+        (family, Some(link)) => {
+            refuse!(
+                "the {family} family has no {link} link; leave `--link` out, or change `--family`"
+            )
+        }
+    };
+    Ok(Specification {
+        formula,
+        family,
+        trials: options.trials.clone(),
+        priors: options.prior.clone(),
+    })
+}

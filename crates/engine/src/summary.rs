@@ -1,0 +1,129 @@
+//! The summary and verdict of draws on the disk: a run's, or anybody's.
+
+use std::path::Path;
+use std::time::Instant;
+
+use manychain_store::{DrawSet, RunFolder, Shard, ShardInfo, StoreError};
+use serde::Deserialize;
+
+use crate::assess::Assessment;
+use crate::checkpoint::Metadata;
+use crate::evidence::{Evidence, NO_HASTINGS};
+use crate::settings::{DEFAULT_MEMORY, LEAST_ESS, check_memory};
+use crate::{Error, Fit, Report, Result, Seconds, StopReason};
+
+/// Summarises a run folder, finished or not, or a CSV, Arrow or Parquet file of draws indexed by
+/// `.chain` and `.iteration` or by `chain` and `draw`. `memory` is the budget in bytes.
+pub fn summarize(path: &Path, memory: Option<u64>) -> Result<Fit> {
+    check_memory(memory)?;
+    if path.is_dir() {
+        match summarize_run(path, memory) {
+            Err(Error::Store(StoreError::NoRun { .. })) => {}
+            result => return result,
+        }
+    }
+    let began = Instant::now();
+    let draws = DrawSet::from_file(path)?;
+    let report = Report { notices: draws.notices().to_vec(), ..Report::default() };
+    assess(report, draws, None, memory, began)
+}
+
+pub(crate) fn summarize_run(folder: &Path, memory: Option<u64>) -> Result<Fit> {
+    let began = Instant::now();
+    let run = RunFolder::open(folder)?;
+    let shards: Vec<_> = run.shards().iter().map(|shard| (shard, metadata_of(shard))).collect();
+    // Shards share their warm-up, so the one that has got furthest speaks for all.
+    let (info, Metadata { report: stored, mut evidence, .. }) =
+        shards.iter().max_by_key(|(shard, _)| shard.draws()).cloned().expect("a run has a shard");
+    if info.layout.settings["no-hastings"] == true {
+        evidence.invalid = Some(NO_HASTINGS.into());
+    }
+
+    let weighted_rate = |(shard, metadata): &(&ShardInfo, Metadata)| {
+        let steps = (shard.layout.chains.len() * metadata.report.draws) as f64;
+        Some((metadata.report.acceptance_rate? * steps, steps))
+    };
+    let rates = shards.iter().filter_map(weighted_rate).reduce(|a, b| (a.0 + b.0, a.1 + b.1));
+    let mut report = Report {
+        verdict: None,
+        warnings: Vec::new(),
+        notices: [&stored.notices, run.notices()].concat(),
+        seed: Some(info.layout.seed),
+        shard: None,
+        acceptance_rate: rates
+            .filter(|&(_, steps)| steps > 0.0)
+            .map(|(moved, steps)| moved / steps),
+        out: Some(folder.to_owned()),
+        ..stored
+    };
+    let is_unfinished =
+        |metadata: &Metadata| metadata.report.stop_reason.is_none_or(StopReason::is_unfinished);
+    let list = |wanted: &dyn Fn(&ShardInfo, &Metadata) -> bool| -> Vec<Shard> {
+        let found = shards.iter().filter(|(shard, metadata)| wanted(shard, metadata));
+        found.map(|(shard, _)| shard.layout.shard).collect()
+    };
+    let running = list(&|shard, _| shard.being_written);
+    let stopped = list(&|shard, metadata| !shard.being_written && is_unfinished(metadata));
+    if !running.is_empty() {
+        report.stop_reason = Some(StopReason::Running);
+        report
+            .warnings
+            .push(format!("{} still in progress; this is of the draws so far", subject(&running)));
+    } else if report.stop_reason == Some(StopReason::Running) || report.stop_reason.is_none() {
+        report.stop_reason = Some(StopReason::Interrupted);
+    }
+    if !stopped.is_empty() {
+        let command = format!("manychain resume {}", folder.display());
+        report
+            .warnings
+            .push(format!("{} unfinished; carry on with `{command}`", subject(&stopped)));
+    }
+    let (missing, draws) = (run.missing(), run.draw_set());
+    if !missing.is_empty() {
+        let (have, all) = (draws.chain_numbers().len(), info.layout.total_chains);
+        report
+            .warnings
+            .push(format!("{} missing, so this covers {have} of {all} chains", subject(&missing)));
+    }
+    if info.draws() > draws.draws() {
+        report.warnings.push(format!(
+            "the shards have from {0} to {1} draws, and this covers the first {0} of each",
+            draws.draws(),
+            info.draws()
+        ));
+    }
+    assess(report, draws, Some(&evidence), memory, began)
+}
+
+fn metadata_of(shard: &ShardInfo) -> Metadata {
+    shard.metadata.as_ref().and_then(|json| Metadata::deserialize(json).ok()).unwrap_or_default()
+}
+
+/// "the run is", "shard 2/4 is" or "shards 2/4, 3/4 are".
+fn subject(shards: &[Shard]) -> String {
+    const LISTED: usize = 20;
+    let names: Vec<_> = shards.iter().take(LISTED).map(Shard::to_string).collect();
+    match shards {
+        [Shard::WHOLE] => "the run is".into(),
+        [shard] => format!("shard {shard} is"),
+        _ if shards.len() <= LISTED => format!("shards {} are", names.join(", ")),
+        _ => format!("shards {} and {} more are", names.join(", "), shards.len() - LISTED),
+    }
+}
+
+fn assess(
+    mut report: Report,
+    draws: DrawSet,
+    evidence: Option<&Evidence>,
+    memory: Option<u64>,
+    began: Instant,
+) -> Result<Fit> {
+    (report.chains, report.draws) = (draws.chain_numbers().len(), draws.draws());
+    report.simd = manychain_kernel::level_name().map_err(|e| Error::Refused(e.to_string()))?.into();
+    Assessment::of(&draws, evidence, LEAST_ESS, memory.unwrap_or(DEFAULT_MEMORY))?
+        .add_to(&mut report);
+    evidence.inspect(|evidence| evidence.add_to(&mut report));
+    report.seconds =
+        Seconds { summary: began.elapsed().as_secs_f64(), ..report.seconds }.with_total();
+    Ok(Fit { report, draws })
+}
