@@ -5,6 +5,7 @@
 //! are those that the tests enforce, at every level.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+use std::hint::black_box;
 
 use fearless_simd::prelude::*;
 
@@ -79,13 +80,55 @@ pub fn polynomial<S: Simd, const N: usize>(simd: S, x: Vector<S>, series: &[f64;
     sum
 }
 
-/// Writes x = n ln 2 + r, and returns `n + ROUNDER` and e^r - 1.
-#[inline(always)]
-fn reduce_exp<S: Simd>(simd: S, x: Vector<S>) -> (Vector<S>, Vector<S>) {
-    let rounded = x.mul_add(LOG2_E, ROUNDER);
-    let n = rounded - ROUNDER;
-    let r = n.mul_add(-LN2_LOW, n.mul_add(-LN2_HIGH, x));
-    (rounded, (r * r).mul_add(polynomial(simd, r, &EXP_SERIES), r))
+/// e^x in two parts, 2^n e^r with |r| <= ln 2 / 2. From -708 to 709 they need no further care.
+#[derive(Clone, Copy)]
+pub(crate) struct Exponential<S: Simd> {
+    /// n + `ROUNDER`.
+    rounded: Vector<S>,
+    /// e^r - 1.
+    excess: Vector<S>,
+}
+
+impl<S: Simd> Exponential<S> {
+    /// Of several vectors, in step: one alone would leave the CPU waiting on each multiply-add.
+    #[inline(always)]
+    pub fn of_each<const N: usize>(simd: S, mut values: [Vector<S>; N]) -> [Self; N] {
+        let mut parts = [Self { rounded: values[0], excess: splat(simd, EXP_SERIES[0]) }; N];
+        for (part, x) in parts.iter_mut().zip(&mut values) {
+            part.rounded = x.mul_add(LOG2_E, ROUNDER);
+            let n = part.rounded - ROUNDER;
+            *x = n.mul_add(-LN2_LOW, n.mul_add(-LN2_HIGH, *x));
+        }
+        // If the compiler could unroll this loop, it would undo the lock-step to save registers.
+        let series = &EXP_SERIES[1..];
+        for &coefficient in if N == 1 { series } else { black_box(series) } {
+            for (part, &r) in parts.iter_mut().zip(&values) {
+                part.excess = part.excess.mul_add(r, coefficient);
+            }
+        }
+        for (part, &r) in parts.iter_mut().zip(&values) {
+            part.excess = (r * r).mul_add(part.excess, r);
+        }
+        parts
+    }
+
+    #[inline(always)]
+    fn of(simd: S, x: Vector<S>) -> Self {
+        Self::of_each(simd, [x])[0]
+    }
+
+    /// e^x.
+    #[inline(always)]
+    pub fn value(self, simd: S) -> Vector<S> {
+        (self.excess + 1.0) * power_of_two(simd, self.rounded)
+    }
+
+    /// e^x - 1. From 709 to 710 it is right, infinite or NaN.
+    #[inline(always)]
+    pub fn minus_one(self, simd: S) -> Vector<S> {
+        let power = power_of_two(simd, self.rounded);
+        self.excess.mul_add(power, power - 1.0)
+    }
 }
 
 /// 2^n from `n + ROUNDER`, for n from -1022 to 1023.
@@ -103,36 +146,27 @@ pub fn limit<S: Simd>(simd: S, x: Vector<S>, low: f64, high: f64) -> Vector<S> {
 /// e^x for |x| <= 708 or NaN, where it has the bits of [`exp`] at less cost.
 #[inline(always)]
 pub fn exp_in_range<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
-    let (rounded, excess) = reduce_exp(simd, x);
-    (excess + 1.0) * power_of_two(simd, rounded)
+    Exponential::of(simd, x).value(simd)
 }
 
-/// e^x, within 1 ulp.
+/// e^x, within 1.5 ulps.
 #[inline(always)]
 pub fn exp<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
-    let (rounded, excess) = reduce_exp(simd, limit(simd, x, -746.0, 710.0));
+    let Exponential { rounded, excess } = Exponential::of(simd, limit(simd, x, -746.0, 710.0));
     // Two factors reach the subnormals and infinity, which one power of two cannot.
     let half = (rounded - ROUNDER).mul_add(0.5, ROUNDER);
     let rest = rounded - (half - ROUNDER);
     (excess + 1.0) * power_of_two(simd, half) * power_of_two(simd, rest)
 }
 
-/// e^x - 1, within 2 ulps.
+/// e^x - 1, within 2.5 ulps.
 #[inline(always)]
 pub fn exp_m1<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
-    let (rounded, excess) = reduce_exp(simd, limit(simd, x, -40.0, 710.0));
+    let Exponential { rounded, excess } = Exponential::of(simd, limit(simd, x, -40.0, 710.0));
     // 2 (2^(n-1) excess + 2^(n-1) - 1/2), since 2^n itself overflows at n = 1024.
     let half_power = power_of_two(simd, rounded - 1.0);
     let far = excess.mul_add(half_power, half_power - 0.5) * 2.0;
     rounded.simd_eq(ROUNDER).select(excess.copysign(x), far)
-}
-
-/// e^x - 1 for x from -708 to 709, at less cost than [`exp_m1`]. Up to 710 it is never too low.
-#[inline(always)]
-pub fn exp_m1_in_range<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
-    let (rounded, excess) = reduce_exp(simd, x);
-    let power = power_of_two(simd, rounded);
-    excess.mul_add(power, power - 1.0)
 }
 
 /// ln(x) + `exponent_shift` ln 2, for a positive, finite, normal x.
@@ -173,7 +207,7 @@ fn ln_1p_correction<S: Simd>(_: S, x: Vector<S>) -> Vector<S> {
     (x - (sum - 1.0)) / sum
 }
 
-/// ln(1 + x) for a finite x above -1, at less cost than [`ln_1p`].
+/// ln(1 + x) for a finite x above -1, within 2 ulps, at less cost than [`ln_1p`].
 #[inline(always)]
 pub fn ln_1p_in_range<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
     ln_in_range(simd, x + 1.0) + ln_1p_correction(simd, x)
@@ -187,7 +221,7 @@ pub fn ln_1p<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
     sum.simd_eq(1.0).select(x, log.is_finite().select(log + ln_1p_correction(simd, x), log))
 }
 
-/// The sine and cosine of an angle within pi / 4 of zero, within 1 ulp.
+/// The sine and cosine of an angle within pi / 4 of zero, within 1 and 1.5 ulps.
 #[inline(always)]
 pub fn sin_cos_in_range<S: Simd>(simd: S, angle: Vector<S>) -> (Vector<S>, Vector<S>) {
     let square = angle * angle;

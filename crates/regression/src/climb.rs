@@ -26,6 +26,8 @@ pub struct Summit {
     pub point: Vec<f64>,
     /// Up to a constant that depends on the priors and on the likelihood's reference.
     log_density: f64,
+    /// The likelihood's share of it.
+    pub log_likelihood: f64,
     /// The root of the coefficients' curvature.
     pub root: Root,
     /// The priors' share of its diagonal.
@@ -64,6 +66,7 @@ impl Summit {
 struct Position {
     point: Vec<f64>,
     log_density: f64,
+    log_likelihood: f64,
     gradient: Vec<f64>,
 }
 
@@ -92,8 +95,8 @@ impl Slope<'_> {
             step.resize(here.point.len(), 0.0);
             iterations += 1;
             if iterations == MAX_ITERATIONS || !(self.search(&mut here, step) || dispersion_moved) {
-                let Position { point, log_density, .. } = here;
-                return Summit { point, log_density, root, precisions, bend };
+                let Position { point, log_density, log_likelihood, .. } = here;
+                return Summit { point, log_density, log_likelihood, root, precisions, bend };
             }
         }
     }
@@ -131,6 +134,7 @@ impl Slope<'_> {
         let lanes = Lanes::from_points(points);
         let (mut values, mut gradient) = (vec![0.0; points.len()], lanes.clone());
         self.likelihood.gradient(&lanes, &mut values, &mut gradient);
+        let log_likelihoods = values.clone();
         add_log_prior(self.rows.family(), self.priors, &lanes, &mut values, Some(&mut gradient));
         let height = |lane: usize| values[lane].max(f64::NEG_INFINITY);
         let best = (0..points.len())
@@ -138,6 +142,7 @@ impl Slope<'_> {
         Position {
             point: points[best].clone(),
             log_density: height(best),
+            log_likelihood: log_likelihoods[best],
             gradient: gradient.lane(best).collect(),
         }
     }

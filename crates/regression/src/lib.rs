@@ -139,13 +139,6 @@ impl Target for Regression {
 
     fn cautions(&self, laplace: &Gaussian) -> Vec<String> {
         let Self { names, priors, observations, modes, .. } = self;
-        Evidence {
-            names,
-            priors,
-            estimates: &modes.estimates,
-            observations: *observations,
-            laplace,
-        }
-        .cautions()
+        Evidence { names, priors, modes, observations: *observations, laplace }.cautions()
     }
 }

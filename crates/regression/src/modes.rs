@@ -33,6 +33,8 @@ pub struct Modes {
     pub summits: Vec<Summit>,
     /// One for each coefficient, or none if the posterior is known to have one mode.
     pub estimates: Vec<Estimate>,
+    /// The log-likelihood at those, on the scale of the summits'.
+    best_fit: f64,
 }
 
 impl Modes {
@@ -53,14 +55,22 @@ impl Modes {
         };
         let first = climb(&first_priors, &starts);
         if unimodal {
-            return Self { summits: vec![first], estimates: Vec::new() };
+            return Self {
+                best_fit: first.log_likelihood,
+                summits: vec![first],
+                estimates: Vec::new(),
+            };
         }
 
         let basis = first.basis();
         let estimate = |at| Estimate { value: first.point[at], error: basis.row(at).norm() };
         let estimates: Vec<_> = (0..priors.len()).map(estimate).collect();
         let from_data = [first.point];
-        let mut modes = Self { summits: vec![climb(priors, &from_data)], estimates };
+        let mut modes = Self {
+            summits: vec![climb(priors, &from_data)],
+            estimates,
+            best_fit: first.log_likelihood,
+        };
         let suspects = suspects(rows, priors, &modes.estimates);
         // Each entry holds positions in `suspects`, in order.
         let mut queue: VecDeque<_> = (0..suspects.len()).map(|at| vec![at]).collect();
@@ -83,6 +93,11 @@ impl Modes {
             }
         }
         modes
+    }
+
+    /// The log-likelihood that the priors cost at the heaviest mode, or 0 if there are no estimates.
+    pub fn lost_fit(&self) -> f64 {
+        self.best_fit - self.summits[0].log_likelihood
     }
 
     /// Keeps a summit if it is new and could matter, and returns whether it did.

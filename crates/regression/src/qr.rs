@@ -19,6 +19,9 @@ pub const BLOCK: usize = 128;
 /// of a sum over rows.
 type Column<S> = [f64x8<S>; BLOCK / 8];
 
+/// Given up to [`BLOCK`] rows of a matrix, writes each column's entries in them.
+type Fill<'a> = dyn Fn(Range<usize>, &mut [[f64; BLOCK]]) + 'a;
+
 /// Tall matrices are factorised in up to this many parts, side by side.
 const MOST_PARTS: usize = 64;
 
@@ -27,7 +30,7 @@ const MOST_PARTS: usize = 64;
 pub struct Root(DMatrix<f64>);
 
 impl Root {
-    /// Factorises X. Given up to [`BLOCK`] of its rows, `fill` writes each column's entries.
+    /// Factorises X, which it reads through a [`Fill`].
     pub fn new(
         rows: usize,
         columns: usize,
@@ -66,17 +69,12 @@ impl Root {
         });
     }
 
-    fn append(&mut self, rows: Range<usize>, fill: &dyn Fn(Range<usize>, &mut [[f64; BLOCK]])) {
+    fn append(&mut self, rows: Range<usize>, fill: &Fill) {
         dispatch!(level(), simd => self.append_at(simd, rows, fill));
     }
 
     #[inline(always)]
-    fn append_at<S: Simd>(
-        &mut self,
-        simd: S,
-        rows: Range<usize>,
-        fill: &dyn Fn(Range<usize>, &mut [[f64; BLOCK]]),
-    ) {
+    fn append_at<S: Simd>(&mut self, simd: S, rows: Range<usize>, fill: &Fill) {
         let mut entries = vec![[0.0; BLOCK]; self.0.nrows()];
         let mut block = vec![[f64x8::splat(simd, 0.0); BLOCK / 8]; entries.len()];
         for first in rows.clone().step_by(BLOCK) {

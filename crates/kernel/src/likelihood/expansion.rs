@@ -15,31 +15,24 @@ use fearless_simd::{dispatch, prelude::*};
 use rayon::prelude::*;
 
 use super::fused::{Query, accumulate};
+use super::remainder::{SINGLE_GROUP, TILES_PER_SUM, add_remainders};
 use super::taylor::{Cumulant, MOST_DEGREE};
-use super::tiles::{Strip, TILE, multiply, pack, segment_rows, sum_segments};
+use super::tiles::{TILE, Tiles, segment_rows, sum_segments};
 use super::{Design, Likelihood, Responses};
 use crate::math::splat;
 use crate::triangular::Factor;
 use crate::{Lanes, load, store, vector_starts};
 
-/// The guard's limit on the truncation error.
-const TRUNCATION_LIMIT: f64 = 3e-7;
-
-/// The guard's limit on the standard deviation of the rounding error. Its bound is for the worst
-/// direction in every row at once, and overstates it tenfold or so.
-const ROUNDING_LIMIT: f64 = 2.5e-7;
+/// The guard's limit on the truncation error plus sqrt 3 times the standard deviation of the
+/// rounding error. That factor reaches the very worst of a single rounding. Where many add up, the
+/// bound on their deviation takes the worst direction in every row at once, and is ten times too high.
+const TOLERANCE: f64 = 9e-7;
 
 /// The sum of powers is the truncation bound times this, which keeps it clear of the subnormals.
 const GUARD_SCALE: f64 = (1u128 << 80) as f64;
 
 /// The degree for data that can do with less than [`MOST_DEGREE`].
 const LEAST_DEGREE: usize = 7;
-
-/// Terms are summed in `f32` over this many tiles, and then in `f64`.
-const TILES_PER_SUM: usize = 2;
-
-/// The lanes in the widest vector of `f32`.
-const SINGLE_GROUP: usize = 16;
 
 /// A quadratic in `f64`, and the rest of the Taylor series in `f32`.
 #[derive(Debug)]
@@ -49,9 +42,10 @@ pub(super) struct Expansion {
     /// theta is the transpose of this times the shift from the reference.
     root: Factor,
     prior_precisions: Vec<f64>,
+    /// The length of theta beyond which no bound is claimed.
+    radius: f64,
     degree: usize,
-    /// Each row holds its coefficients from the cube up, and then its scaled z.
-    segments: Vec<Vec<Strip<f32>>>,
+    segments: Vec<Tiles<f32>>,
     /// See [`Self::accepts`].
     rounding: [f64; 2],
     operations: u64,
@@ -59,15 +53,10 @@ pub(super) struct Expansion {
 
 /// A segment with its share of the sums behind the guard.
 struct Packed {
-    strips: Vec<Strip<f32>>,
+    tiles: Tiles<f32>,
     rounding: [f64; 2],
     /// The truncation bound at a unit theta that lies along every row at once.
     truncation: f64,
-}
-
-/// The length of theta beyond which no bound is claimed.
-fn radius(columns: usize) -> f64 {
-    (columns as f64).sqrt() + 4.5
 }
 
 impl Expansion {
@@ -91,6 +80,7 @@ impl Expansion {
             gradient: gradient.lane(0).collect(),
             root,
             prior_precisions: prior_precisions.to_vec(),
+            radius: (columns as f64).sqrt() + 4.5,
             degree: 0,
             segments: Vec::new(),
             rounding: [0.0; 2],
@@ -135,7 +125,7 @@ impl Expansion {
             .map(|k| length * length * (k + 1) as f64 / (k + columns) as f64)
             .product();
         let truncation = moment * packed.iter().map(|segment| segment.truncation).sum::<f64>();
-        self.segments = packed.into_iter().map(|segment| segment.strips).collect();
+        self.segments = packed.into_iter().map(|segment| segment.tiles).collect();
         let square = length * length;
         self.accepts(truncation, square, square * (4.0 / columns as f64).min(1.0))
     }
@@ -164,7 +154,7 @@ impl Expansion {
         let mut scaled = Vec::with_capacity(rows.len());
         for (row, square) in rows.zip(squares) {
             let (predictor, size) = (design.predictors[row], responses.pools()[row].size);
-            let reach = square.sqrt() * radius(columns);
+            let reach = square.sqrt() * self.radius;
             let bound = (size * cumulant.remainder_bound(predictor, reach, power)).max(1e-60);
             let mut series = cumulant.series(predictor).map(|coefficient| -size * coefficient);
             // Within reach, the terms' derivative is at most `slope` d^2.
@@ -187,19 +177,18 @@ impl Expansion {
             }
             scaled.push((series, scale));
         }
-        let entry = |row: usize, number: usize| {
-            let (series, scale) = &scaled[row];
-            let value = match number.checked_sub(degree - 2) {
-                None => series[number + 3],
-                Some(column) => scale * whitened.row(column)[row],
-            } as f32;
-            if value.is_subnormal() { 0.0 } else { value }
-        };
-        Packed {
-            strips: pack(scaled.len(), degree - 2 + columns, |_| 0.0, entry),
-            rounding,
-            truncation,
+        let single = |value: f64| if value.abs() < 1e-37 { 0.0 } else { value as f32 };
+        let mut tiles = Tiles::zeros(scaled.len(), degree - 2 + columns);
+        for power in 3..=degree {
+            tiles.set(power - 3, scaled.iter().map(|(series, _)| single(series[power])));
         }
+        for (at, column) in whitened.iter_rows().enumerate() {
+            tiles.set(
+                degree - 2 + at,
+                scaled.iter().zip(column).map(|((_, scale), z)| single(scale * z)),
+            );
+        }
+        Packed { tiles, rounding, truncation }
     }
 
     /// See [`Likelihood::operations`].
@@ -210,13 +199,14 @@ impl Expansion {
     /// The guard, given a lane's truncation bound, |theta|^2 and its largest squared coordinate.
     /// The two squares scale the variance from rounding within rows and from rounding theta.
     fn accepts(&self, truncation: f64, square: f64, peak: f64) -> bool {
-        let unit = f64::from(f32::EPSILON) / 2.0;
-        let share = (self.rounding[0] * square + self.rounding[1] * peak)
-            * (unit * unit / 3.0 / (ROUNDING_LIMIT * ROUNDING_LIMIT));
-        // The variance is `share` times the sum of powers to the 4 / (degree + 1), of its limit.
+        // The rounding bound is the root of `spread` times the sum of powers to the 4 / (degree + 1),
+        // in units of 2^-24. Raising both sides to a power avoids taking roots.
+        let spread = self.rounding[0] * square + self.rounding[1] * peak;
+        let room = (TOLERANCE - truncation) * (2.0 / f64::from(f32::EPSILON));
+        let share = spread / (room * room);
         let raised = share * share * if self.degree == LEAST_DEGREE { 1.0 } else { share };
-        square.sqrt() <= radius(self.gradient.len())
-            && truncation <= TRUNCATION_LIMIT
+        square <= self.radius * self.radius
+            && room > 0.0
             && raised * truncation * GUARD_SCALE <= 1.0
     }
 
@@ -236,11 +226,11 @@ impl Expansion {
             &self.segments,
             self.operations * width as u64,
             2 * stride,
-            |strips, sums| {
+            |tiles, sums| {
                 if self.degree == LEAST_DEGREE {
-                    dispatch!(query.level, simd => add_at::<_, LEAST_DEGREE>(simd, strips, &theta, width, sums));
+                    dispatch!(query.level, simd => add_remainders::<_, LEAST_DEGREE>(simd, tiles, &theta, width, sums));
                 } else {
-                    dispatch!(query.level, simd => add_at::<_, MOST_DEGREE>(simd, strips, &theta, width, sums));
+                    dispatch!(query.level, simd => add_remainders::<_, MOST_DEGREE>(simd, tiles, &theta, width, sums));
                 }
             },
         );
@@ -301,80 +291,4 @@ impl Expansion {
 fn root_of(value: f64, power: usize) -> f64 {
     let fourth = value.sqrt().sqrt();
     if power == LEAST_DEGREE + 1 { fourth.sqrt() } else { libm::cbrt(fourth) }
-}
-
-/// Adds a segment's terms to the first row of `sums`, and its powers for the guard to the second.
-#[inline(always)]
-fn add_at<S: Simd, const DEGREE: usize>(
-    simd: S,
-    strips: &[Strip<f32>],
-    theta: &[f32],
-    width: usize,
-    sums: &mut [f64],
-) {
-    let width = width.next_multiple_of(S::f32s::LEN);
-    let paired = width - width % (2 * S::f32s::LEN);
-    add_panels::<S, DEGREE, 4, 2>(simd, strips, theta, 0..paired, sums);
-    if const { S::f32s::LEN >= crate::LANE_GROUP } {
-        add_panels::<S, DEGREE, 8, 1>(simd, strips, theta, paired..width, sums);
-    }
-}
-
-#[inline(always)]
-fn add_panels<S: Simd, const DEGREE: usize, const ROWS: usize, const VECTORS: usize>(
-    simd: S,
-    strips: &[Strip<f32>],
-    theta: &[f32],
-    lanes: Range<usize>,
-    out: &mut [f64],
-) {
-    if lanes.is_empty() {
-        return;
-    }
-    let (zero, length, stride) = (S::f32s::splat(simd, 0.0), S::f32s::LEN, out.len() / 2);
-    let mut panel = vec![[zero; VECTORS]; theta.len() / stride];
-    let tile_strips = DEGREE - 2 + panel.len();
-    for first_lane in lanes.step_by(VECTORS * length) {
-        for (vectors, row) in panel.iter_mut().zip(theta.chunks_exact(stride)) {
-            for (vector, lanes) in vectors.iter_mut().zip(row[first_lane..].chunks_exact(length)) {
-                *vector = S::f32s::from_slice(simd, lanes);
-            }
-        }
-        let mut totals = [[splat(simd, 0.0); 2]; VECTORS];
-        let mut powers = [zero; VECTORS];
-        for run in strips.chunks(TILES_PER_SUM * tile_strips) {
-            let mut sums = [zero; VECTORS];
-            for tile in run.chunks_exact(tile_strips) {
-                let (series, columns) = tile.split_at(DEGREE - 2);
-                for first in (0..TILE / ROWS).map(|part| part * ROWS) {
-                    let shifts = multiply(columns, first, &panel, [[zero; VECTORS]; ROWS]);
-                    for (row, shifts) in shifts.into_iter().enumerate() {
-                        for (vector, shift) in shifts.into_iter().enumerate() {
-                            let mut sum = S::f32s::splat(simd, series[DEGREE - 3][first + row]);
-                            for strip in series[..DEGREE - 3].iter().rev() {
-                                sum = sum.mul_add(shift, strip[first + row]);
-                            }
-                            let square = shift * shift;
-                            let cube = square * shift;
-                            let root = if DEGREE == LEAST_DEGREE { square } else { cube };
-                            sums[vector] = sum.mul_add(cube, sums[vector]);
-                            powers[vector] = (root * root).mul_add(root * root, powers[vector]);
-                        }
-                    }
-                }
-            }
-            for (total, sum) in totals.iter_mut().zip(sums) {
-                let (low, high) = sum.widen();
-                *total = [total[0] + low, total[1] + high];
-            }
-        }
-        for (vector, (total, power)) in totals.into_iter().zip(powers).enumerate() {
-            let (low, high) = power.widen();
-            for (half, (total, power)) in total.into_iter().zip([low, high]).enumerate() {
-                let lane = first_lane + vector * length + half * length / 2;
-                accumulate(simd, total, out, lane);
-                accumulate(simd, power, out, stride + lane);
-            }
-        }
-    }
 }

@@ -1,9 +1,12 @@
 //! The loop that serves every family: predictors, terms and gradient, a tile at a time.
 
+use std::iter::repeat;
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::tiles::{Strip, TILE, multiply, pack};
-use crate::math::{ln, splat};
+use super::tiles::{BATCH, Strip, Tiles, batch_starts, multiply, place};
+use crate::math::{Exponential, ln, splat};
 use crate::special::Tangent;
 use crate::{Lanes, Vector, load, store};
 
@@ -33,10 +36,23 @@ pub(super) trait Term<const FIELDS: usize> {
         Dispersion::from_log(log)
     }
 
+    /// The number from -708 to 710 whose exponential the term needs, if any. The loop takes those of
+    /// a whole batch in step. What becomes of a NaN here does not matter.
+    #[inline(always)]
+    fn exponent<S: Simd>(
+        _: S,
+        predictor: Vector<S>,
+        _: [f64; FIELDS],
+        _: &Dispersion<S>,
+    ) -> Vector<S> {
+        predictor
+    }
+
     /// Adds the term to `sums`, and returns its derivative in the predictor.
     fn add<S: Simd>(
         simd: S,
         predictor: Vector<S>,
+        exponential: Exponential<S>,
         fields: [f64; FIELDS],
         dispersion: &Dispersion<S>,
         sums: &mut Sums<S>,
@@ -91,7 +107,7 @@ type Kernel = fn(&Segment, &Query, &mut [f64]);
 /// Packed rows that share a [`Term`].
 #[derive(Debug)]
 pub(super) struct Segment {
-    strips: Vec<Strip<f64>>,
+    tiles: Tiles<f64>,
     columns: usize,
     pub density: Kernel,
     pub gradient: Kernel,
@@ -109,13 +125,18 @@ impl Segment {
         prepare: impl Fn(usize) -> Row<FIELDS>,
     ) -> Self {
         let rows: Vec<_> = indices.iter().map(|&index| prepare(index)).collect();
-        let padding = |number| T::PADDING.get(number).copied().unwrap_or(0.0);
-        let entry = |row: usize, number: usize| match number.checked_sub(FIELDS) {
-            None => rows[row].fields[number],
-            Some(column) => rows[row].sign * columns[column][indices[row]],
-        };
+        let mut tiles = Tiles::zeros(rows.len(), FIELDS + columns.len());
+        for (field, padding) in T::PADDING.into_iter().enumerate() {
+            tiles.set(field, rows.iter().map(|row| row.fields[field]).chain(repeat(padding)));
+        }
+        for (at, column) in columns.iter().enumerate() {
+            tiles.set(
+                FIELDS + at,
+                rows.iter().zip(indices).map(|(row, &index)| row.sign * column[index]),
+            );
+        }
         Self {
-            strips: pack(rows.len(), FIELDS + columns.len(), padding, entry),
+            tiles,
             columns: columns.len(),
             density: Self::add::<T, FIELDS, false>,
             gradient: Self::add::<T, FIELDS, true>,
@@ -132,7 +153,6 @@ impl Segment {
         dispatch!(query.level, simd => self.add_at::<_, T, FIELDS, GRADIENT>(simd, query, sums));
     }
 
-    /// Eight or more independent sums hide the latency of the multiply-add.
     #[inline(always)]
     fn add_at<S: Simd, T: Term<FIELDS>, const FIELDS: usize, const GRADIENT: bool>(
         &self,
@@ -142,32 +162,30 @@ impl Segment {
     ) {
         let width = query.points.width();
         let paired = width - width % (2 * Vector::<S>::LEN);
-        self.add_panels::<S, T, FIELDS, GRADIENT, 4, 2>(simd, query, 0..paired, sums);
+        self.add_panels::<S, T, FIELDS, GRADIENT, 2>(simd, query, 0..paired, sums);
         if const { Vector::<S>::LEN == crate::LANE_GROUP } && paired < width {
-            self.add_panels::<S, T, FIELDS, GRADIENT, 8, 1>(simd, query, paired..width, sums);
+            self.add_panels::<S, T, FIELDS, GRADIENT, 1>(simd, query, paired..width, sums);
         }
     }
 
-    /// Takes `lanes` in panels of `VECTORS` vectors, and rows `ROWS` at a time. Each lane meets the
-    /// rows in the same order whatever those are.
+    /// Takes `lanes` in panels of `VECTORS` vectors. Each lane meets the rows in the same order
+    /// however many that is.
     #[inline(always)]
     fn add_panels<
         S: Simd,
         T: Term<FIELDS>,
         const FIELDS: usize,
         const GRADIENT: bool,
-        const ROWS: usize,
         const VECTORS: usize,
     >(
         &self,
         simd: S,
         Query { points, reference, .. }: &Query,
-        lanes: std::ops::Range<usize>,
+        lanes: Range<usize>,
         out: &mut [f64],
     ) {
         let (zero, length) = (splat(simd, 0.0), Vector::<S>::LEN);
         let empty = Sums { value: zero, product: splat(simd, 1.0), dispersion_slope: zero };
-        let tile_strips = FIELDS + self.columns;
         let mut scratch = vec![[zero; VECTORS]; self.columns * (1 + usize::from(GRADIENT))];
         let (shifts, gradient) = scratch.split_at_mut(self.columns);
         for first_lane in lanes.step_by(VECTORS * length) {
@@ -184,25 +202,25 @@ impl Segment {
             }
             gradient.fill([zero; VECTORS]);
             let mut totals = [empty; VECTORS];
-            for run in self.strips.chunks(TILES_PER_LOG * tile_strips) {
+            for run in self.tiles.runs(TILES_PER_LOG, FIELDS) {
                 let mut sums = [empty; VECTORS];
-                for tile in run.chunks_exact(tile_strips) {
-                    let (fields, columns) = tile.split_at(FIELDS);
-                    for first in (0..TILE / ROWS).map(|part| part * ROWS) {
-                        let mut values = [[zero; VECTORS]; ROWS];
-                        for row in 0..ROWS {
-                            values[row] = [splat(simd, fields[0][first + row]); VECTORS];
+                for (fields, columns) in run {
+                    for first in batch_starts::<VECTORS>() {
+                        let mut predictors = [zero; BATCH];
+                        for (at, start) in predictors.iter_mut().enumerate() {
+                            *start = splat(simd, fields[0][first + place::<VECTORS>(at).0]);
                         }
-                        values = multiply(columns, first, shifts, values);
-                        for row in 0..ROWS {
-                            let fields = std::array::from_fn(|field| fields[field][first + row]);
-                            for (vector, value) in values[row].iter_mut().enumerate() {
-                                let (dispersion, sums) = (&dispersions[vector], &mut sums[vector]);
-                                *value = T::add(simd, *value, fields, dispersion, sums);
-                            }
-                        }
+                        predictors = multiply(columns, first, shifts, predictors);
+                        let slopes = add_terms::<S, T, FIELDS, VECTORS>(
+                            simd,
+                            predictors,
+                            fields,
+                            first,
+                            &dispersions,
+                            &mut sums,
+                        );
                         if GRADIENT {
-                            multiply_transposed(columns, first, values, gradient);
+                            multiply_transposed(columns, first, slopes, gradient);
                         }
                     }
                 }
@@ -228,20 +246,50 @@ impl Segment {
     }
 }
 
-/// Adds each column's products with the `slopes` of `ROWS` rows of a tile, from `first` on.
+/// Adds the terms of a batch, whose rows start at `first`, and returns their slopes.
 #[inline(always)]
-fn multiply_transposed<S: Simd, F: SimdFloat<S>, const ROWS: usize, const VECTORS: usize>(
+fn add_terms<S: Simd, T: Term<FIELDS>, const FIELDS: usize, const VECTORS: usize>(
+    simd: S,
+    mut batch: [Vector<S>; BATCH],
+    strips: &[Strip<f64>],
+    first: usize,
+    dispersions: &[Dispersion<S>; VECTORS],
+    sums: &mut [Sums<S>; VECTORS],
+) -> [Vector<S>; BATCH] {
+    let fields = |row: usize| std::array::from_fn(|field| strips[field][first + row]);
+    let mut exponents = batch;
+    for (at, value) in exponents.iter_mut().enumerate() {
+        let (row, vector) = place::<VECTORS>(at);
+        *value = T::exponent(simd, *value, fields(row), &dispersions[vector]);
+    }
+    let exponentials = Exponential::of_each(simd, exponents);
+    for (at, value) in batch.iter_mut().enumerate() {
+        let (row, vector) = place::<VECTORS>(at);
+        *value = T::add(
+            simd,
+            *value,
+            exponentials[at],
+            fields(row),
+            &dispersions[vector],
+            &mut sums[vector],
+        );
+    }
+    batch
+}
+
+/// Adds each column's products with the `slopes` of a batch, whose rows start at `first`.
+#[inline(always)]
+fn multiply_transposed<S: Simd, F: SimdFloat<S>, const VECTORS: usize>(
     columns: &[Strip<F::Element>],
     first: usize,
-    slopes: [[F; VECTORS]; ROWS],
+    slopes: [F; BATCH],
     gradient: &mut [[F; VECTORS]],
 ) {
     for (strip, sums) in columns.iter().zip(gradient) {
         let mut updated = *sums;
-        for row in 0..ROWS {
-            for (sum, slope) in updated.iter_mut().zip(slopes[row]) {
-                *sum = slope.mul_add(strip[first + row], *sum);
-            }
+        for (at, slope) in slopes.iter().enumerate() {
+            let (row, vector) = place::<VECTORS>(at);
+            updated[vector] = slope.mul_add(strip[first + row], updated[vector]);
         }
         *sums = updated;
     }
@@ -251,4 +299,29 @@ fn multiply_transposed<S: Simd, F: SimdFloat<S>, const ROWS: usize, const VECTOR
 #[inline(always)]
 pub(super) fn accumulate<S: Simd>(simd: S, vector: Vector<S>, sums: &mut [f64], at: usize) {
     store(simd, load(simd, sums, at) + vector, sums, at);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::logit::SingleLogit;
+    use super::*;
+
+    /// Only AVX-512 takes one vector at a time, and a machine without it must still test that.
+    #[test]
+    fn both_tilings_give_the_same_bits() {
+        let wave = |length, rate: f64| {
+            Vec::from_iter((0..length).map(|at| libm::sin(f64::from(at) * rate)))
+        };
+        let columns: Vec<Vec<f64>> = vec![wave(150, 0.7), wave(150, 1.9)];
+        let prepare = |row| Row { fields: [0.01 * row as f64], sign: 1.0, constant: 0.0 };
+        let segment = Segment::new::<SingleLogit, 1>(&columns, &Vec::from_iter(0..150), prepare);
+        let points = Lanes::from_points(&Vec::from_iter(wave(32, 2.3).chunks(2)));
+        let query = Query { level: crate::level(), points: &points, reference: &[0.1, 0.2] };
+        let (mut one, mut two) = ([0.0; 64], [0.0; 64]);
+        dispatch!(query.level, simd => {
+            segment.add_panels::<_, SingleLogit, 1, true, 1>(simd, &query, 0..16, &mut one);
+            segment.add_panels::<_, SingleLogit, 1, true, 2>(simd, &query, 0..16, &mut two);
+        });
+        assert!(one == two && one[63] != 0.0);
+    }
 }

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::Pool;
 use super::fused::{Dispersion, Row, Sums, Term};
 use crate::Vector;
-use crate::math::exp;
+use crate::math::{Exponential, exp};
 
 /// -(r / sigma)^2 / 2 - n ln sigma, for a residual r that stands for n observations.
 pub(super) struct Gaussian;
@@ -29,6 +29,7 @@ impl Term<2> for Gaussian {
     fn add<S: Simd>(
         _: S,
         residual: Vector<S>,
+        _: Exponential<S>,
         [_, size]: [f64; 2],
         dispersion: &Dispersion<S>,
         sums: &mut Sums<S>,

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::fused::{Dispersion, Row, Sums, Term};
 use super::{ANCHOR_LIMIT, CERTAIN, Pool};
 use crate::Vector;
-use crate::math::{exp_in_range, exp_m1_in_range, ln_1p_in_range, splat};
+use crate::math::{Exponential, ln_1p_in_range, splat};
 
 /// ln(1 / (1 + e^-x)) for one success, as min(x, 0) - ln(1 + e^-|x|). It holds no logarithm of its
 /// own, since the product of many factors between 1 and 2 cannot overflow.
@@ -17,17 +17,22 @@ impl Term<1> for SingleLogit {
     const PRODUCT_POWER: f64 = -1.0;
 
     #[inline(always)]
+    fn exponent<S: Simd>(_: S, predictor: Vector<S>, _: [f64; 1], _: &Dispersion<S>) -> Vector<S> {
+        (-predictor.abs()).max(-600.0)
+    }
+
+    #[inline(always)]
     fn add<S: Simd>(
         simd: S,
         predictor: Vector<S>,
+        exponential: Exponential<S>,
         _: [f64; 1],
         _: &Dispersion<S>,
         sums: &mut Sums<S>,
     ) -> Vector<S> {
-        let minus_size = -predictor.abs();
-        let odds = exp_in_range(simd, minus_size.max(-600.0));
+        let odds = exponential.value(simd);
         // Unlike `min`, this keeps a NaN on every CPU.
-        sums.value = (predictor + minus_size).mul_add(0.5, sums.value);
+        sums.value = (predictor - predictor.abs()).mul_add(0.5, sums.value);
         sums.product = sums.product.mul_add(odds, sums.product);
         predictor.simd_lt(0.0).select(splat(simd, 1.0), odds) / (odds + 1.0)
     }
@@ -54,15 +59,21 @@ impl Term<4> for PooledLogit {
     const OPERATIONS: u64 = 60;
 
     #[inline(always)]
+    fn exponent<S: Simd>(simd: S, shift: Vector<S>, _: [f64; 4], _: &Dispersion<S>) -> Vector<S> {
+        Tilt::exponent(simd, shift)
+    }
+
+    #[inline(always)]
     fn add<S: Simd>(
         simd: S,
         shift: Vector<S>,
+        exponential: Exponential<S>,
         [_, chance, rare, common]: [f64; 4],
         _: &Dispersion<S>,
         sums: &mut Sums<S>,
     ) -> Vector<S> {
         let counts = [splat(simd, rare), splat(simd, common)];
-        let tilt = Tilt::new(simd, shift, splat(simd, chance), counts);
+        let tilt = Tilt::new(simd, shift, exponential, splat(simd, chance), counts);
         sums.value += tilt.value;
         tilt.slope
     }
@@ -84,18 +95,25 @@ pub(super) struct Tilt<S: Simd> {
 }
 
 impl<S: Simd> Tilt<S> {
+    /// The number whose exponential [`new`](Self::new) takes.
+    #[inline(always)]
+    pub fn exponent(_: S, shift: Vector<S>) -> Vector<S> {
+        shift.min(700.0).max(-40.0)
+    }
+
     /// p must be at least e^-600, so that the rare outcome is certain before e^d overflows.
     #[inline(always)]
     pub fn new(
         simd: S,
         shift: Vector<S>,
+        exponential: Exponential<S>,
         chance: Vector<S>,
         [rare, common]: [Vector<S>; 2],
     ) -> Self {
         // A NaN that the limits drop returns with `beyond`.
         let capped = shift.min(700.0);
         let beyond = shift - capped;
-        let growth = chance * exp_m1_in_range(simd, capped.max(-40.0));
+        let growth = chance * exponential.minus_one(simd);
         let log = ln_1p_in_range(simd, growth);
         let log_losses = [log - capped, log + beyond];
         let chance_gain = (-chance + 1.0) * growth / (growth + 1.0);

@@ -15,6 +15,7 @@ mod logit;
 mod negative_binomial;
 mod poisson;
 mod probit;
+mod remainder;
 mod responses;
 mod taylor;
 mod tiles;

@@ -11,7 +11,7 @@ use super::fused::{Dispersion, Row, Sums, Term};
 use super::logit::Tilt;
 use super::responses::Tally;
 use crate::Vector;
-use crate::math::{exp_in_range, ln_1p_in_range, splat};
+use crate::math::{Exponential, exp_in_range, ln_1p_in_range, splat};
 use crate::special::{LN_SQRT_TAU, Tangent, stirling_error};
 
 /// phi, or NaN where its logarithm is too far out for [`Tilt`].
@@ -19,6 +19,12 @@ use crate::special::{LN_SQRT_TAU, Tangent, stirling_error};
 fn phi<S: Simd>(simd: S, log: Vector<S>) -> Dispersion<S> {
     let scale = log.abs().simd_le(500.0).select(exp_in_range(simd, log), splat(simd, f64::NAN));
     Dispersion { scale, ..Dispersion::from_log(log) }
+}
+
+/// The number whose exponential [`move_mean`] takes.
+#[inline(always)]
+fn mean_exponent<S: Simd>(simd: S, shift: Vector<S>, mean: f64, phi: Vector<S>) -> Vector<S> {
+    Tilt::exponent(simd, phi.simd_lt(mean).select(-shift, shift))
 }
 
 /// The gain when the mean of `size` counts that sum to `total` is multiplied by e^`shift`, with its
@@ -29,6 +35,7 @@ fn phi<S: Simd>(simd: S, log: Vector<S>) -> Dispersion<S> {
 fn move_mean<S: Simd>(
     simd: S,
     shift: Vector<S>,
+    exponential: Exponential<S>,
     [mean, total, size]: [f64; 3],
     phi: Vector<S>,
 ) -> (Tangent<S>, Vector<S>) {
@@ -37,7 +44,7 @@ fn move_mean<S: Simd>(
     let sign = swap.select(splat(simd, -1.0), splat(simd, 1.0));
     let chance = swap.select(phi, splat(simd, mean)) / (phi + mean);
     let outcomes = [swap.select(others, counts), swap.select(counts, others)];
-    let tilt = Tilt::new(simd, sign * shift, chance, outcomes);
+    let tilt = Tilt::new(simd, sign * shift, exponential, chance, outcomes);
     let others_loss = others * swap.select(tilt.log_losses[0], tilt.log_losses[1]);
     let slope = (counts + others).mul_sub(sign * tilt.chance_gain, others_loss);
     (Tangent { value: tilt.value, slope }, sign * tilt.slope)
@@ -64,14 +71,26 @@ impl Term<4> for Means {
     }
 
     #[inline(always)]
+    fn exponent<S: Simd>(
+        simd: S,
+        shift: Vector<S>,
+        [_, mean, ..]: [f64; 4],
+        dispersion: &Dispersion<S>,
+    ) -> Vector<S> {
+        mean_exponent(simd, shift, mean, dispersion.scale)
+    }
+
+    #[inline(always)]
     fn add<S: Simd>(
         simd: S,
         shift: Vector<S>,
+        exponential: Exponential<S>,
         [_, mean, total, size]: [f64; 4],
         dispersion: &Dispersion<S>,
         sums: &mut Sums<S>,
     ) -> Vector<S> {
-        let (gain, slope) = move_mean(simd, shift, [mean, total, size], dispersion.scale);
+        let (gain, slope) =
+            move_mean(simd, shift, exponential, [mean, total, size], dispersion.scale);
         sums.value += gain.value;
         sums.dispersion_slope += gain.slope;
         slope
@@ -110,14 +129,25 @@ impl Term<4> for Counts {
     }
 
     #[inline(always)]
+    fn exponent<S: Simd>(
+        simd: S,
+        shift: Vector<S>,
+        [_, mean, ..]: [f64; 4],
+        dispersion: &Dispersion<S>,
+    ) -> Vector<S> {
+        mean_exponent(simd, shift, mean, dispersion.scale)
+    }
+
+    #[inline(always)]
     fn add<S: Simd>(
         simd: S,
         shift: Vector<S>,
+        exponential: Exponential<S>,
         [_, mean, count, occurrences]: [f64; 4],
         &Dispersion { scale: phi, stirling, .. }: &Dispersion<S>,
         sums: &mut Sums<S>,
     ) -> Vector<S> {
-        let (gain, _) = move_mean(simd, shift, [mean, count, 1.0], phi);
+        let (gain, _) = move_mean(simd, shift, exponential, [mean, count, 1.0], phi);
         let (raised, count) = (stirling_error(simd, phi + count), splat(simd, count));
         let value = ln_1p_in_range(simd, count / phi).mul_add(-0.5, raised.value - stirling.value);
         let slope = (raised.slope - stirling.slope).mul_add(phi, count * 0.5 / (phi + count));

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::fused::{Dispersion, Row, Sums, Term};
 use super::{ANCHOR_LIMIT, Pool};
 use crate::Vector;
-use crate::math::exp_m1_in_range;
+use crate::math::Exponential;
 
 /// y d - mu (e^d - 1), where d is the predictor's shift from an anchor at which the mean is mu.
 pub(super) struct Poisson;
@@ -33,15 +33,21 @@ impl Term<3> for Poisson {
     const OPERATIONS: u64 = 23;
 
     #[inline(always)]
+    fn exponent<S: Simd>(_: S, shift: Vector<S>, _: [f64; 3], _: &Dispersion<S>) -> Vector<S> {
+        // At 710 the mean overflows, as it should.
+        shift.max(-40.0).min(710.0)
+    }
+
+    #[inline(always)]
     fn add<S: Simd>(
         simd: S,
         shift: Vector<S>,
+        exponential: Exponential<S>,
         [_, total, minus_mean]: [f64; 3],
         _: &Dispersion<S>,
         sums: &mut Sums<S>,
     ) -> Vector<S> {
-        // At 710 this overflows, as it should. A NaN that the limits drop returns with `shift`.
-        let growth = exp_m1_in_range(simd, shift.max(-40.0).min(710.0));
+        let growth = exponential.minus_one(simd);
         sums.value += growth.mul_add(minus_mean, shift * total);
         growth.mul_add(minus_mean, total + minus_mean)
     }

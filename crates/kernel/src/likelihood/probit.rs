@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::fused::{Dispersion, Row, Sums, Term};
 use super::{CERTAIN, Pool};
 use crate::Vector;
-use crate::math::{exp_in_range, polynomial, splat};
+use crate::math::{Exponential, polynomial, splat};
 use crate::special::{NORMAL_PEAK, ln_normal_tails, scaled_normal_tail};
 
 /// ln Phi(x) for one success. For x < 0 the factor e^(-x^2 / 2) goes to the sum, not the product,
@@ -20,16 +20,22 @@ impl Term<1> for SingleProbit {
     const PRODUCT_POWER: f64 = 1.0;
 
     #[inline(always)]
+    fn exponent<S: Simd>(_: S, predictor: Vector<S>, _: [f64; 1], _: &Dispersion<S>) -> Vector<S> {
+        (predictor * -0.5 * predictor).max(-600.0)
+    }
+
+    #[inline(always)]
     fn add<S: Simd>(
         simd: S,
         predictor: Vector<S>,
+        exponential: Exponential<S>,
         _: [f64; 1],
         _: &Dispersion<S>,
         sums: &mut Sums<S>,
     ) -> Vector<S> {
         let scaled = scaled_normal_tail(simd, predictor.abs());
         let exponent = predictor * -0.5 * predictor;
-        let bell = exp_in_range(simd, exponent.max(-600.0));
+        let bell = exponential.value(simd);
         let left = predictor.simd_lt(0.0);
         let factor = left.select(scaled, (-scaled).mul_add(bell, 1.0));
         sums.value += left.select(exponent, splat(simd, 0.0));
@@ -86,6 +92,7 @@ impl Term<9> for PooledProbit {
     fn add<S: Simd>(
         simd: S,
         shift: Vector<S>,
+        _: Exponential<S>,
         [_, anchor, successes, failures, c0, c1, c2, c3, c4]: [f64; 9],
         _: &Dispersion<S>,
         sums: &mut Sums<S>,

@@ -6,6 +6,10 @@ use rayon::prelude::*;
 /// The rows in a tile.
 pub(super) const TILE: usize = 8;
 
+/// The vectors of predictors held at once: enough to hide the latency of the multiply-add. They are
+/// for 2, 4 or 8 rows by 4, 2 or 1 vectors of lanes.
+pub(super) const BATCH: usize = 8;
+
 /// One number for each row of a tile.
 pub(super) type Strip<T> = [T; TILE];
 
@@ -21,38 +25,63 @@ pub(super) fn segment_rows(columns: usize) -> usize {
     (16_384 / (columns + 4)).next_multiple_of(64).max(256)
 }
 
-/// Packs rows of `numbers` numbers. A tile is a run of that many strips.
-pub(super) fn pack<T: Copy>(
-    rows: usize,
+/// Rows of equally many numbers. Each tile holds one strip for each of those.
+#[derive(Debug)]
+pub(super) struct Tiles<T> {
+    strips: Vec<Strip<T>>,
     numbers: usize,
-    padding: impl Fn(usize) -> T,
-    entry: impl Fn(usize, usize) -> T,
-) -> Vec<Strip<T>> {
-    let mut strips = Vec::with_capacity(rows.div_ceil(TILE) * numbers);
-    for first in (0..rows).step_by(TILE) {
-        strips.extend((0..numbers).map(|number| {
-            std::array::from_fn(|at| {
-                if first + at < rows { entry(first + at, number) } else { padding(number) }
-            })
-        }));
-    }
-    strips
 }
 
-/// Adds to `sums` the products of `ROWS` rows of a tile, from `first` on, with a panel that holds
-/// `VECTORS` vectors of lanes for each column. The sums stay in registers throughout.
+impl<T: Copy + Default> Tiles<T> {
+    /// Rows of zeros, padded to whole tiles.
+    pub fn zeros(rows: usize, numbers: usize) -> Self {
+        Self { strips: vec![Strip::default(); rows.div_ceil(TILE) * numbers], numbers }
+    }
+
+    /// Sets one number of each row, the padding included, for as long as `values` last.
+    pub fn set(&mut self, number: usize, mut values: impl Iterator<Item = T>) {
+        for strip in self.strips[number..].iter_mut().step_by(self.numbers) {
+            strip.iter_mut().zip(&mut values).for_each(|(to, value)| *to = value);
+        }
+    }
+
+    /// Runs of `length` tiles. Each tile is split after its first `head` strips.
+    #[inline(always)]
+    pub fn runs(
+        &self,
+        length: usize,
+        head: usize,
+    ) -> impl Iterator<Item = impl Iterator<Item = (&[Strip<T>], &[Strip<T>])>> {
+        let runs = self.strips.chunks(length * self.numbers);
+        runs.map(move |run| run.chunks(self.numbers).map(move |tile| tile.split_at(head)))
+    }
+}
+
+/// The row, from the batch's first, and the vector of lanes that each vector of a batch is for.
 #[inline(always)]
-pub(super) fn multiply<S: Simd, F: SimdFloat<S>, const ROWS: usize, const VECTORS: usize>(
+pub(super) fn place<const VECTORS: usize>(at: usize) -> (usize, usize) {
+    (at / VECTORS, at % VECTORS)
+}
+
+/// The first row of each batch of a tile.
+#[inline(always)]
+pub(super) fn batch_starts<const VECTORS: usize>() -> impl Iterator<Item = usize> {
+    (0..TILE * VECTORS / BATCH).map(|batch| batch * BATCH / VECTORS)
+}
+
+/// Adds to `sums` the products of a tile's rows, from `first` on, with a panel that holds `VECTORS`
+/// vectors of lanes for each column. The sums stay in registers throughout.
+#[inline(always)]
+pub(super) fn multiply<S: Simd, F: SimdFloat<S>, const VECTORS: usize>(
     columns: &[Strip<F::Element>],
     first: usize,
     panel: &[[F; VECTORS]],
-    mut sums: [[F; VECTORS]; ROWS],
-) -> [[F; VECTORS]; ROWS] {
+    mut sums: [F; BATCH],
+) -> [F; BATCH] {
     for (strip, lanes) in columns.iter().zip(panel) {
-        for row in 0..ROWS {
-            for vector in 0..VECTORS {
-                sums[row][vector] = lanes[vector].mul_add(strip[first + row], sums[row][vector]);
-            }
+        for (at, sum) in sums.iter_mut().enumerate() {
+            let (row, vector) = place::<VECTORS>(at);
+            *sum = lanes[vector].mul_add(strip[first + row], *sum);
         }
     }
     sums

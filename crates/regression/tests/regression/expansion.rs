@@ -1,0 +1,62 @@
+//! The single-precision path that Poisson and logistic densities take near the mode.
+
+use manychain_regression::{Family, Prior};
+use manychain_sampler::Target;
+
+use crate::{LOGIT, Random, densities, gradients, normal, with_prior};
+
+#[test]
+fn it_stays_within_its_bound_on_many_designs() {
+    let mut expanded = 0;
+    for seed in 0..96 {
+        let mut random = Random::new(seed as u64);
+        let family = [Family::Poisson, LOGIT][seed % 2];
+        let (rows, columns) = ([150, 700, 4000][seed / 2 % 3], [1, 2, 5, 14][seed / 6 % 4]);
+        let mut data = random.data(family, rows, columns);
+        // Offsets keep the rows distinct even under an intercept alone.
+        data.offset = Some(random.normals(rows).iter().map(|z| 0.3 * z).collect());
+        let mut prior = Prior::Flat;
+        match seed / 24 {
+            1 => data.columns[columns - 1].iter_mut().for_each(|x| *x = libm::exp(*x)),
+            2 if family == LOGIT => {
+                data.trials = Some(vec![1e4; rows]);
+                data.response.iter_mut().for_each(|y| *y = 20.0 + 300.0 * *y);
+            }
+            2 => data.response.iter_mut().for_each(|y| *y *= 1e4),
+            3 => {
+                data.columns[columns - 1] = data.columns[0].clone();
+                prior = normal(0.3);
+            }
+            _ => {}
+        }
+        let model = with_prior(data, family, prior);
+        let guess = &model.mode_guesses()[0];
+        let points: Vec<_> = (0..256).map(|at| random.near(guess, f64::from(at) / 64.0)).collect();
+        let (exact, _) = gradients(&model, &points);
+        for (value, exact) in densities(&model, &points).into_iter().zip(exact) {
+            assert!((value - exact).abs() < 1e-6, "seed {seed}: {value} for {exact}");
+            expanded += usize::from(value != exact);
+        }
+    }
+    assert!(expanded > 96 * 256 / 4, "only {expanded} points tested the expansion");
+}
+
+#[test]
+fn it_serves_a_random_walk_and_a_lane_does_not_depend_on_its_block() {
+    for (family, rows, columns) in [(Family::Poisson, 1000, 8), (LOGIT, 10_000, 25)] {
+        let mut random = Random::new(1);
+        let model = with_prior(random.data(family, rows, columns), family, normal(2.5));
+        let guess = &model.mode_guesses()[0];
+        let spread = (1.0 + 2.38 * 2.38 / columns as f64).sqrt();
+        let mut points: Vec<_> = (0..200).map(|_| random.near(guess, spread)).collect();
+        (points[3], points[40]) = (random.near(guess, 50.0), random.near(guess, 1e300));
+        points[5][1] = f64::NAN;
+        let (values, (exact, _)) = (densities(&model, &points), gradients(&model, &points));
+        let fallbacks = values.iter().zip(&exact).filter(|(value, exact)| value == exact).count();
+        assert!(fallbacks < 10, "{fallbacks} of 200 points were too far for {family:?}");
+        assert!(values[3] == exact[3] && values[5].is_nan() && !values[40].is_finite());
+        for lanes in [3..4, 6..7, 6..22, 8..32, 41..97] {
+            assert_eq!(densities(&model, &points[lanes.clone()]), values[lanes]);
+        }
+    }
+}
