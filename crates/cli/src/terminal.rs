@@ -31,6 +31,9 @@ impl Terminal {
             drop(flag::register_conditional_shutdown(signal, status, Arc::clone(&exits_at_once)));
             drop(flag::register_usize(signal, Arc::clone(&signal_status), status as usize));
         }
+        // With a handler, passing a limit on file size is a failed write rather than a crash.
+        #[cfg(unix)]
+        drop(flag::register(signal_hook::consts::SIGXFSZ, Arc::default()));
         let target =
             if output.quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
         let bar = ProgressBar::with_draw_target(None, target);

@@ -114,12 +114,17 @@ impl Target for Regression {
         Ok(())
     }
 
-    fn assign(&self, point: &mut [f64], column: usize, value: f64) -> Result<(), TargetError> {
-        *point.get_mut(column).ok_or("it is not a parameter")? = match column < self.names.len() {
-            true => value,
-            false if value > 0.0 => libm::log(value),
-            false => return Err("it must be positive".into()),
-        };
+    fn assign(&self, point: &mut [f64], values: &[(usize, f64)]) -> Result<(), TargetError> {
+        for &(column, value) in values {
+            point[column] = match column < self.names.len() {
+                true => value,
+                false if value > 0.0 => libm::log(value),
+                false => {
+                    let name = self.coordinate_name(column);
+                    return Err(format!("`{name}` is {value}, but must be positive").into());
+                }
+            };
+        }
         Ok(())
     }
 

@@ -29,15 +29,8 @@ pub enum SamplerError {
     BadStart(f64),
 
     /// A starting value could not be set.
-    #[error("`--init` cannot set `{name}` to {value}: {reason}")]
-    BadInit {
-        /// The parameter.
-        name: String,
-        /// The value asked for.
-        value: f64,
-        /// Why not.
-        reason: String,
-    },
+    #[error("`--init` cannot be used: {0}")]
+    BadInit(String),
 
     /// Newton's method failed where a Laplace approximation was asked for.
     #[error(

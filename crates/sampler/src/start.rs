@@ -1,5 +1,6 @@
 //! Starting points.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use manychain_kernel::{Lanes, Purpose, StreamState, Streams};
@@ -68,9 +69,9 @@ impl Landscape {
             let layers = self.draw(target.dimension(), init, &mut streams, chains.len());
             for &lane in &pending {
                 points[lane] = layers[(chains.start + lane) % layers.len()].lane(lane).collect();
-                for &(name, column, value) in &assignments {
-                    let assigned = target.assign(&mut points[lane], column, value);
-                    assigned.map_err(|reason| bad_init(name, value, reason.to_string()))?;
+                if !assignments.is_empty() {
+                    let assigned = target.assign(&mut points[lane], &assignments);
+                    assigned.map_err(|reason| SamplerError::BadInit(reason.to_string()))?;
                 }
             }
             let values = log_densities(target, pending.len(), |i| points[pending[i]].clone())?;
@@ -127,21 +128,14 @@ pub(crate) fn is_one_point(target: &dyn Target, init: &Init) -> bool {
     }
 }
 
-fn bad_init(name: &str, value: f64, reason: String) -> SamplerError {
-    SamplerError::BadInit { name: name.to_owned(), value, reason }
-}
-
-/// The name, column and value of each parameter that `init` sets.
-fn assignments<'a>(
-    target: &dyn Target,
-    init: &'a Init,
-) -> Result<Vec<(&'a str, usize, f64)>, SamplerError> {
+/// The column and the value of each parameter that `init` sets. A constant element of a parameter,
+/// such as the diagonal of a correlation matrix, counts as derived but may still be given.
+fn assignments(target: &dyn Target, init: &Init) -> Result<Vec<(usize, f64)>, SamplerError> {
     let Init::Values(values) = init else { return Ok(Vec::new()) };
-    let columns = target.columns();
-    let find = |(name, value): &'a (String, f64)| {
-        let column = columns.iter().position(|column| &column.name == name && !column.derived);
-        let column = column.ok_or_else(|| bad_init(name, *value, "no such parameter".into()))?;
-        Ok((name.as_str(), column, *value))
+    let columns: HashMap<_, _> = target.columns().into_iter().map(|c| c.name).zip(0..).collect();
+    let find = |(name, value): &(String, f64)| match columns.get(name) {
+        Some(&column) => Ok((column, *value)),
+        None => Err(SamplerError::BadInit(format!("the model has no parameter `{name}`"))),
     };
     values.iter().map(find).collect()
 }

@@ -59,9 +59,11 @@ pub trait Target: Sync {
         Ok(())
     }
 
-    /// Changes `point` so that [`record`](Self::record) gives `value` in a parameter's `column`.
-    fn assign(&self, point: &mut [f64], column: usize, value: f64) -> Result<(), TargetError> {
-        *point.get_mut(column).ok_or("it is not a coordinate")? = value;
+    /// Changes `point` so that [`record`](Self::record) gives each value in its column.
+    fn assign(&self, point: &mut [f64], values: &[(usize, f64)]) -> Result<(), TargetError> {
+        for &(column, value) in values {
+            *point.get_mut(column).ok_or("only coordinates can be set")? = value;
+        }
         Ok(())
     }
 

@@ -138,8 +138,8 @@ impl Target for Program {
         recorded.map_err(|fault| fault.render(&self.sources).into())
     }
 
-    fn assign(&self, point: &mut [f64], column: usize, value: f64) -> Result<(), TargetError> {
-        self.place(point, &[(column, value)]).map_err(|fault| fault.message().into())
+    fn assign(&self, point: &mut [f64], values: &[(usize, f64)]) -> Result<(), TargetError> {
+        self.place(point, values).map_err(|fault| fault.message().into())
     }
 
     fn operations(&self) -> u64 {

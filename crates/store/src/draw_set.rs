@@ -85,8 +85,9 @@ impl DrawSet {
     }
 
     /// The first and then every `stride`-th iteration of one column, `draws.div_ceil(stride)` in
-    /// all, indexed `[iteration * chains + chain]`. A missing value is NaN. Besides the result,
-    /// only one row group of the column is in memory at a time.
+    /// all, indexed `[iteration * chains + chain]`. A missing value is NaN, and a skipped value
+    /// that is not finite replaces the kept one before it, so that thinning hides none. Besides
+    /// the result, only one row group of the column is in memory at a time.
     ///
     /// # Panics
     /// If there is no column `index`, or `stride` is 0.
@@ -153,12 +154,20 @@ impl Thinned {
             self.values[iteration / self.stride * self.chains + chain..][..run.len()]
                 .copy_from_slice(run);
         }
+        if self.stride > 1 {
+            for (row, &value) in (first_row..).zip(rows).filter(|(_, value)| !value.is_finite()) {
+                self.set(positions.start + row % width, row / width, value);
+            }
+        }
     }
 
     /// Takes one value, given the positions of its chain and its iteration.
     pub fn set(&mut self, chain: usize, iteration: usize, value: f64) {
-        if iteration < self.draws && iteration.is_multiple_of(self.stride) {
-            self.values[iteration / self.stride * self.chains + chain] = value;
+        if iteration < self.draws && (iteration.is_multiple_of(self.stride) || !value.is_finite()) {
+            let slot = &mut self.values[iteration / self.stride * self.chains + chain];
+            if slot.is_finite() {
+                *slot = value;
+            }
         }
     }
 }

@@ -209,10 +209,10 @@ fn the_dispersion_is_stored_and_assigned_on_its_own_scale() {
         let model = with_prior(Random::new(1).data(family, 30, 1), family, Prior::Flat);
         assert!(model.columns().iter().map(|column| &column.name).eq(["b0", name]));
         let mut point = [0.0; 2];
-        model.assign(&mut point, 0, -3.0).unwrap();
-        model.assign(&mut point, 1, 2.0).unwrap();
+        model.assign(&mut point, &[(0, -3.0)]).unwrap();
+        model.assign(&mut point, &[(1, 2.0)]).unwrap();
         assert_eq!(point, [-3.0, log(2.0)]);
-        assert!(model.assign(&mut point, 1, 0.0).is_err());
+        assert!(model.assign(&mut point, &[(1, 0.0)]).is_err());
         let mut stored = Lanes::zeros(2, 1);
         model
             .record(&Lanes::from_points(&[point]), DrawSeeds { keys: &[0], step: 0 }, &mut stored)

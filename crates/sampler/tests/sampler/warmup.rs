@@ -95,6 +95,6 @@ fn starts_are_retried_until_finite_and_otherwise_refused() {
     assert!(matches!(attempt(3.0, Init::Zero), Some(SamplerError::BadStart(_))));
     assert!(matches!(
         attempt(0.0, Init::Values(vec![("y".into(), 4.0)])),
-        Some(SamplerError::BadInit { .. })
+        Some(SamplerError::BadInit(_))
     ));
 }
