@@ -2,19 +2,18 @@
 
 use manychain_regression::{Data, Family, Prior, Regression};
 use manychain_sampler::Target;
-use manychain_sampler::laplace::find_modes;
+use manychain_sampler::laplace::find_mode;
 use nalgebra::DMatrix;
 
 use crate::{FAMILIES, LOGIT, Random, cauchy, data, densities, normal, with_prior};
 
 /// The modes that Newton's method reaches from the guesses.
 fn modes(model: &Regression) -> Vec<Vec<f64>> {
-    let modes = find_modes(model, &model.mode_guesses()).unwrap();
-    modes.into_iter().map(|mode| mode.fit.centre).collect()
+    model.mode_guesses().iter().map(|guess| find_mode(model, guess).unwrap().fit.centre).collect()
 }
 
 fn cautions(model: &Regression) -> Vec<String> {
-    model.cautions(&find_modes(model, &model.mode_guesses()).unwrap()[0].fit)
+    model.cautions(&find_mode(model, &model.mode_guesses()[0]).unwrap().fit)
 }
 
 fn assert_one_guess_at_the_mode(model: &Regression, case: &str) {
