@@ -7,9 +7,14 @@ use nalgebra::DMatrix;
 
 use crate::{FAMILIES, LOGIT, Random, cauchy, data, densities, normal, with_prior};
 
-/// The modes that Newton's method reaches from the guesses.
+/// The modes that Newton's method reaches from the guesses. Like the sampler, it skips a guess that
+/// reaches none: in an exactly symmetric model, one lies on a saddle.
 fn modes(model: &Regression) -> Vec<Vec<f64>> {
-    model.mode_guesses().iter().map(|guess| find_mode(model, guess).unwrap().fit.centre).collect()
+    model
+        .mode_guesses()
+        .iter()
+        .filter_map(|guess| Some(find_mode(model, guess).ok()?.fit.centre))
+        .collect()
 }
 
 fn cautions(model: &Regression) -> Vec<String> {
