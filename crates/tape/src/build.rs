@@ -5,6 +5,9 @@ use crate::callee::Callee;
 use crate::graph::{Count, Expr};
 use crate::{Binary, Custom, Graph, Node, Unary};
 
+/// Whole powers up to this are products.
+pub(crate) const MAX_WHOLE_POWER: f64 = 64.0;
+
 impl Graph {
     /// A function of one node.
     pub fn unary(&mut self, op: Unary, x: Node) -> Node {
@@ -32,7 +35,7 @@ impl Graph {
             (Mul, ..) if x == y => self.unary(Unary::Square, x),
             (Div, Some(1.0), _) => self.unary(Unary::Inv, y),
             (Pow, _, Some(0.0)) | (Pow, Some(1.0), _) => self.constant(1.0),
-            (Pow, _, Some(power)) if power.fract() == 0.0 && power.abs() <= 16.0 => {
+            (Pow, _, Some(power)) if power.fract() == 0.0 && power.abs() <= MAX_WHOLE_POWER => {
                 let value = self.whole_power(x, power.abs() as u32);
                 if power < 0.0 { self.unary(Unary::Inv, value) } else { value }
             }

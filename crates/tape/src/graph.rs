@@ -69,7 +69,10 @@ pub struct Graph {
     exprs: Vec<Expr>,
     listed: Vec<Node>,
     coefficients: Vec<f64>,
-    /// Each node beside its hash, so that growing the table reads nothing else.
+    /// For each node, the first whose latest operand it is. Most nodes are found or known to be new
+    /// from this, which is in cache when the table is not.
+    first_users: Vec<Option<Node>>,
+    /// Each other node beside its hash, so that growing the table reads nothing else.
     shared: HashTable<(u32, Node)>,
     pub(crate) callees: Vec<Callee>,
     pub(crate) counts: Vec<Count>,
@@ -152,6 +155,14 @@ impl Graph {
         self.coefficients[span.range()].iter().copied().zip(nodes)
     }
 
+    /// The coefficients of a sum's operands, or none for another kind of node.
+    pub(crate) fn coefficients(&self, node: Node) -> &[f64] {
+        match self.expr(node) {
+            Expr::Linear(span) => &self.coefficients[span.range()],
+            _ => &[],
+        }
+    }
+
     /// How often each node is used, as one of `roots` or by a node that they need.
     pub(crate) fn uses(&self, roots: impl Iterator<Item = Node>) -> Vec<u32> {
         let mut uses = vec![0; self.len()];
@@ -165,11 +176,26 @@ impl Graph {
     }
 
     pub(crate) fn intern(&mut self, expr: Expr) -> Node {
+        let latest = match expr {
+            Expr::Unary(_, x) => Some(x),
+            Expr::Binary(_, [x, y]) => Some(x.max(y)),
+            Expr::Select([x, y, z]) => Some(x.max(y).max(z)),
+            _ => None,
+        };
+        match latest.map(|latest| (latest, self.first_users[latest.index()])) {
+            Some((_, Some(user))) if self.expr(user) == expr => return user,
+            Some((latest, None)) => {
+                let node = self.push(expr);
+                self.first_users[latest.index()] = Some(node);
+                return node;
+            }
+            _ => {}
+        }
         let hash = FixedState::default().hash_one(expr) as u32;
         let same = |&(other, node): &(u32, Node)| other == hash && self.expr(node) == expr;
         match self.shared.find(spread(hash), same) {
             Some(&(_, node)) => node,
-            None => self.push(hash, expr),
+            None => self.push_shared(hash, expr),
         }
     }
 
@@ -194,12 +220,17 @@ impl Graph {
         let span = Span { start: self.listed.len() as u32, len: list.len() as u32 };
         self.coefficients.extend(list.iter().map(|entry| entry.0));
         self.listed.extend(list.iter().map(|entry| entry.1));
-        self.push(hash, kind(span))
+        self.push_shared(hash, kind(span))
     }
 
-    fn push(&mut self, hash: u32, expr: Expr) -> Node {
-        let node = Node(self.exprs.len() as u32);
+    fn push(&mut self, expr: Expr) -> Node {
         self.exprs.push(expr);
+        self.first_users.push(None);
+        Node(self.exprs.len() as u32 - 1)
+    }
+
+    fn push_shared(&mut self, hash: u32, expr: Expr) -> Node {
+        let node = self.push(expr);
         self.shared.insert_unique(spread(hash), (hash, node), |&(hash, _)| spread(hash));
         node
     }

@@ -1,6 +1,7 @@
 //! Identities of exact arithmetic. Where the two sides differ by more than rounding, the original
 //! has overflowed or underflowed on the way, and the replacement has not.
 
+use super::Term;
 use crate::graph::Expr;
 use crate::{Binary, Graph, Node, Unary};
 
@@ -11,6 +12,13 @@ pub(super) fn apply(graph: &mut Graph) {
     for node in graph.nodes().filter(|node| uses[node.index()] > 0) {
         let rename = |x: Node| renamed[x.index()];
         let stale = graph.operands(node).iter().any(|&x| rename(x) != x);
+        // The exponential may have become a softmax's quotient, which would hide this.
+        if let Expr::Unary(Unary::Log, x) = graph.expr(node)
+            && let Expr::Unary(Unary::Exp, x) = graph.expr(x)
+        {
+            renamed[node.index()] = rename(x);
+            continue;
+        }
         let current = if stale { rebuild(graph, node, rename) } else { node };
         renamed[node.index()] = simplify(graph, current).unwrap_or(current);
     }
@@ -43,6 +51,7 @@ fn simplify(graph: &mut Graph, node: Node) -> Option<Node> {
         (Unary::Log1p, Expr::Unary(Unary::Neg, chance)) => log_chance(graph, chance, true),
         (Unary::Log1p, Expr::Unary(Unary::Exp, x)) => Some(graph.unary(Unary::Log1pExp, x)),
         (Unary::Log, _) => log_chance(graph, x, false).or_else(|| log_of_exp(graph, x)),
+        (Unary::Exp, Expr::Binary(Binary::Sub, [x, total])) => softmax(graph, x, total),
         // One reciprocal serves every term of the same scale, and the reverse sweep too.
         (Unary::Square, Expr::Binary(Binary::Div, [residual, scale])) => {
             let inverse = graph.unary(Unary::Inv, scale);
@@ -63,6 +72,42 @@ fn log_chance(graph: &mut Graph, chance: Node, complement: bool) -> Option<Node>
         Unary::Phi => graph.unary(Unary::LogPhi, eta),
         _ => graph.binomial_logit(1.0, 0.0, eta),
     })
+}
+
+/// e^(x - `total`) from the exponentials that a log-sum-exp of several values already has.
+fn softmax(graph: &mut Graph, x: Node, total: Node) -> Option<Node> {
+    let Expr::Binary(Binary::Add, [shift, log]) = graph.expr(total) else { return None };
+    let (Expr::Unary(Unary::Pivot, _), Expr::Unary(Unary::Log, sum)) =
+        (graph.expr(shift), graph.expr(log))
+    else {
+        return None;
+    };
+    let difference = graph.binary(Binary::Sub, x, shift);
+    let (ratio, inverse) = (graph.unary(Unary::Exp, difference), graph.unary(Unary::Inv, sum));
+    Some(graph.binary(Binary::Mul, ratio, inverse))
+}
+
+/// Where both outcomes of one predictor occur, uses ln(1 + e^-x) = ln(1 + e^x) - x. The rounding of
+/// that difference is small beside the other outcome's term.
+pub(super) fn pair_outcomes(graph: &Graph, terms: &mut Vec<Term>) {
+    let mut softplus = vec![None; graph.len()];
+    for &(weight, node) in terms.iter() {
+        if let Expr::Unary(Unary::Log1pExp, x) = graph.expr(node)
+            && weight <= -1.0
+        {
+            softplus[x.index()] = Some(node);
+        }
+    }
+    for at in 0..terms.len() {
+        let (weight, node) = terms[at];
+        if let Expr::Unary(Unary::Log1pExp, negated) = graph.expr(node)
+            && let Expr::Unary(Unary::Neg, x) = graph.expr(negated)
+            && let Some(other) = softplus[x.index()]
+        {
+            terms[at] = (weight, other);
+            terms.push((-weight, x));
+        }
+    }
 }
 
 /// ln(c e^x) = x + ln c.

@@ -14,6 +14,9 @@ use crate::{Graph, Node, Unary};
 /// A call costs more than it saves on fewer distinct rows than this.
 const FEWEST_ROWS: usize = 48;
 
+/// With more columns than this, the interpreter's order of work suits the cache better.
+const MOST_COLUMNS: usize = 256;
+
 /// The families without a dispersion. Negative binomials form one group for each ln phi.
 const PLAIN: [Family; 3] =
     [Family::Poisson, Family::Binomial(Link::Logit), Family::Binomial(Link::Probit)];
@@ -113,7 +116,8 @@ fn call(
     }
     let matrix = forms.matrix(graph, rows().map(|row| (1.0, row[0].0)));
     // The interpreter spends twice as long on an entry as a kernel does, and more on each row.
-    if !matrix.is_moderate() || count * matrix.atoms.len() > 2 * matrix.cost + 12 * count {
+    let is_dense = count * matrix.atoms.len() <= 2 * matrix.cost + 12 * count;
+    if !(is_dense && matrix.atoms.len() <= MOST_COLUMNS && matrix.is_moderate()) {
         return None;
     }
     let mut observations = Vec::with_capacity(count);

@@ -30,6 +30,10 @@ pub(crate) fn restate(graph: &mut Graph, passes: Passes) -> Goal {
     }
     if passes.fusion || passes.squares {
         terms = terms::flatten(graph, &terms, |_, _| false);
+        if passes.identities {
+            identities::pair_outcomes(graph, &mut terms);
+            terms = terms::flatten(graph, &terms, |_, _| false);
+        }
         terms = squares::gather(graph, terms, passes.squares);
     }
     Goal { terms, bounds, outputs: Vec::new() }

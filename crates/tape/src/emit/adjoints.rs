@@ -59,11 +59,23 @@ impl Adjoints {
         account.latest = self.waiting.len() as u32 - 1;
     }
 
+    /// Adds contributions that are many enough to fill an instruction.
+    pub fn add_now(&mut self, code: &mut Writer, step: u32, entries: &[Product], guarded: bool) {
+        entries.iter().for_each(|&entry| self.add(step, entry, guarded));
+        self.settle_one(code, step);
+    }
+
+    fn settle_one(&mut self, code: &mut Writer, step: u32) {
+        if self.accounts[step as usize].latest != NONE {
+            self.settle(code, step, 0.0);
+        }
+    }
+
     /// Adds up every waiting contribution, if it is time to.
     pub fn settle_if_due(&mut self, code: &mut Writer) {
         if code.len() >= self.last_settled + PATIENCE {
             for at in 0..self.owed.len() {
-                self.settle(code, self.owed[at], 0.0);
+                self.settle_one(code, self.owed[at]);
             }
             self.owed.clear();
             self.waiting.clear();

@@ -1,6 +1,7 @@
 //! From a plan to instructions.
 
 mod adjoints;
+mod matrix;
 mod reverse;
 mod total;
 mod writer;
@@ -45,8 +46,16 @@ pub(crate) fn gradient(plan: &Plan, products: bool) -> Program {
 #[derive(Clone, Copy)]
 struct Filled {
     value: u32,
-    /// For the logistic family, e^-|x|. For a call, its first partial derivative.
+    /// The [`Shared`] function of its operand that it uses. For a call, its first partial derivative.
     extra: u32,
+}
+
+/// A function that is computed at most once for each step.
+#[derive(Clone, Copy)]
+enum Shared {
+    Reciprocal,
+    Log,
+    Decay,
 }
 
 /// Writes the instructions that compute values. Those that nothing reads are removed later.
@@ -56,13 +65,19 @@ struct Forward<'a> {
     code: Writer,
     filled: Vec<Filled>,
     total: Total,
+    /// For each step, functions of it that several others may need.
+    shared: Vec<[u32; 3]>,
+    /// The rows of the latest matrix product, last first.
+    rows: Vec<u32>,
     entries: Vec<Product>,
 }
 
 impl<'a> Forward<'a> {
     fn new(plan: &'a Plan, products: bool) -> Self {
         let (code, filled) = (Writer::new(&plan.callees), Vec::with_capacity(plan.steps.len()));
-        Self { plan, products, code, filled, total: Total::default(), entries: Vec::new() }
+        let (total, rows, entries) = Default::default();
+        let shared = vec![[NONE; 3]; plan.steps.len()];
+        Self { plan, products, code, filled, total, shared, rows, entries }
     }
 
     fn finish(mut self) -> Program {
@@ -74,20 +89,51 @@ impl<'a> Forward<'a> {
         self.filled[step as usize].value
     }
 
+    fn shared(&mut self, function: Shared, mut step: u32) -> u32 {
+        // A value and its negation have the same decay.
+        if let (Shared::Decay, Step::Sum(range)) = (function, &self.plan.steps[step as usize])
+            && let &[Product { k: -1.0, x, y: NONE }] = self.plan.entries(range)
+            && x != NONE
+        {
+            step = x;
+        }
+        let x = self.value(step);
+        let register = &mut self.shared[step as usize][function as usize];
+        if *register == NONE {
+            *register = match function {
+                Shared::Reciprocal => self.code.unary(Unary::Inv, x),
+                Shared::Log => self.code.unary(Unary::Log, x),
+                Shared::Decay => self.code.push(Code::Decay, [x]),
+            };
+        }
+        *register
+    }
+
     /// With `partials`, a call also leaves its derivatives in registers.
     fn step(&mut self, step: &Step, partials: bool) {
+        let mut extra = match *step {
+            Step::Unary(Unary::Inv, x) => self.shared(Shared::Reciprocal, x),
+            Step::Unary(Unary::Log, x) | Step::Binary(Binary::Pow, x, _) => {
+                self.shared(Shared::Log, x)
+            }
+            Step::Binary(Binary::MultiplyLog, _, y) => self.shared(Shared::Log, y),
+            Step::Unary(Unary::InvLogit | Unary::Log1pExp, x) => self.shared(Shared::Decay, x),
+            _ => NONE,
+        };
         let (code, filled) = (&mut self.code, &self.filled);
         let at = |step: u32| filled[step as usize].value;
-        let mut extra = NONE;
         let value = match *step {
             Step::Input(row) => code.push(Code::Input(row), []),
             Step::Constant(value) => code.constant(value),
-            Step::Unary(Unary::InvLogit, x) => {
-                extra = code.push(Code::Decay, [at(x)]);
-                code.push(Code::Logistic(1.0), [at(x), extra])
+            Step::Unary(Unary::Inv | Unary::Log, _) => extra,
+            Step::Binary(Binary::Pow, x, y) => {
+                code.push(Code::Binary(Binary::Pow), [at(x), at(y), extra])
             }
+            Step::Binary(Binary::MultiplyLog, x, y) => {
+                code.push(Code::Binary(Binary::MultiplyLog), [at(x), at(y), extra])
+            }
+            Step::Unary(Unary::InvLogit, x) => code.push(Code::Logistic(1.0), [at(x), extra]),
             Step::Unary(Unary::Log1pExp, x) => {
-                extra = code.push(Code::Decay, [at(x)]);
                 let greater = code.push(Code::Ramp, [at(x)]);
                 code.push(Code::AddLog1p, [greater, extra])
             }
@@ -116,6 +162,14 @@ impl<'a> Forward<'a> {
                 }
                 value
             }
+            Step::Matrix(matrix, ref range) => {
+                let vector =
+                    Vec::from_iter(self.plan.entries(range).iter().map(|entry| at(entry.x)));
+                self.rows = matrix::product(code, &self.plan.matrices[matrix as usize], &vector);
+                self.rows.reverse();
+                NONE
+            }
+            Step::Row(_) => self.rows.pop().unwrap_or(NONE),
             Step::Term { weight, value, alone } => {
                 self.term(weight, value, alone);
                 NONE

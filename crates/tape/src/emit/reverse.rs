@@ -5,7 +5,7 @@
 
 use super::adjoints::{Adjoint, Adjoints};
 use super::writer::Writer;
-use super::{Filled, Forward};
+use super::{Filled, Forward, Shared};
 use crate::machine::Code;
 use crate::plan::{NONE, Plan, Product, Step};
 use crate::{Binary, Unary};
@@ -19,8 +19,6 @@ pub(super) struct Reverse<'a> {
     awaited: Vec<u32>,
     ready: Vec<u32>,
     adjoints: Adjoints,
-    /// The register of each step's reciprocal, once one is needed.
-    reciprocals: Vec<u32>,
     written: Vec<bool>,
 }
 
@@ -33,8 +31,8 @@ impl<'a> Reverse<'a> {
                 smooth_operands(plan, step, |operand| awaited[operand as usize] += 1);
             }
         }
-        let (reciprocals, written) = (vec![NONE; count], vec![false; plan.inputs]);
-        Self { plan, awaited, ready: vec![], adjoints: Adjoints::new(count), reciprocals, written }
+        let written = vec![false; plan.inputs];
+        Self { plan, awaited, ready: vec![], adjoints: Adjoints::new(count), written }
     }
 
     /// Whether a step that has just run will be differentiated.
@@ -47,14 +45,50 @@ impl<'a> Reverse<'a> {
         self.adjoints.add(term, Product::constant(weight), false);
         self.release(term);
         while let Some(step) = self.ready.pop() {
-            let adjoint = self.adjoints.take(&mut forward.code, step);
-            self.differentiate(forward, step, adjoint);
             let plan = self.plan;
+            match plan.steps[step as usize] {
+                // Its adjoint waits for those of the other rows.
+                Step::Row(_) => {}
+                Step::Matrix(matrix, ref range) => {
+                    let coefficients = &plan.matrices[matrix as usize];
+                    self.transpose(forward, step, coefficients, plan.entries(range));
+                    self.adjoints.settle_if_due(&mut forward.code);
+                    continue;
+                }
+                _ => {
+                    let adjoint = self.adjoints.take(&mut forward.code, step);
+                    self.differentiate(forward, step, adjoint);
+                }
+            }
             let waiting = self.ready.len();
             smooth_operands(plan, &plan.steps[step as usize], |operand| self.release(operand));
             // The latest step goes first: its operands are the likeliest to be in cache.
             self.ready[waiting..].sort_unstable();
             self.adjoints.settle_if_due(&mut forward.code);
+        }
+    }
+
+    /// Multiplies the adjoints of a product's rows by the transposed matrix, a column at a time.
+    fn transpose(
+        &mut self,
+        forward: &mut Forward<'_>,
+        step: u32,
+        coefficients: &[f64],
+        vector: &[Product],
+    ) {
+        let rows = (step + 1..).zip(coefficients.chunks_exact(vector.len()));
+        let rows =
+            Vec::from_iter(rows.map(|(row, ks)| (self.adjoints.take(&mut forward.code, row), ks)));
+        let guarded = rows.iter().all(|row| row.0.guarded);
+        let mut entries = Vec::new();
+        for (column, element) in vector.iter().enumerate() {
+            entries.clear();
+            let scaled = rows.iter().map(|(row, ks)| Product::scaled(row.k * ks[column], row.x));
+            entries.extend(scaled.filter(|entry| entry.k != 0.0));
+            if self.varies(element.x) {
+                self.adjoints.add_now(&mut forward.code, element.x, &entries, guarded);
+            }
+            self.release(element.x);
         }
     }
 
@@ -109,17 +143,6 @@ impl<'a> Reverse<'a> {
         }
     }
 
-    fn reciprocal(&mut self, forward: &mut Forward<'_>, step: u32) -> Product {
-        if let Step::Constant(value) = self.plan.steps[step as usize] {
-            return Product::constant(1.0 / value);
-        }
-        if self.reciprocals[step as usize] == NONE {
-            let value = forward.value(step);
-            self.reciprocals[step as usize] = forward.code.unary(Unary::Inv, value);
-        }
-        Product::scaled(1.0, self.reciprocals[step as usize])
-    }
-
     fn differentiate(&mut self, forward: &mut Forward<'_>, step: u32, adjoint: Adjoint) {
         let filled = forward.filled[step as usize];
         match self.plan.steps[step as usize] {
@@ -131,7 +154,7 @@ impl<'a> Reverse<'a> {
             Step::Unary(op, _) if op.is_flat() => {}
             Step::Unary(op, x) => {
                 let partial = match op {
-                    Unary::Log => self.reciprocal(forward, x),
+                    Unary::Log => reciprocal(forward, x),
                     _ => slope(op, forward.value(x), filled, &mut forward.code),
                 };
                 self.pass(&mut forward.code, adjoint, x, partial);
@@ -170,7 +193,7 @@ impl<'a> Reverse<'a> {
                     );
                 }
             }
-            Step::Constant(_) | Step::Term { .. } | Step::Bound { .. } | Step::Output { .. } => {}
+            _ => {}
         }
     }
 
@@ -186,21 +209,20 @@ impl<'a> Reverse<'a> {
         let plain = |register| Product::scaled(1.0, register);
         let partials = match op {
             Binary::Div => {
-                let inverse = self.reciprocal(forward, steps[1]);
+                let inverse = reciprocal(forward, steps[1]);
                 let other = forward.code.sum(&[Product { k: -inverse.k, x: value, y: inverse.x }]);
                 [inverse, plain(other)]
             }
             // A zero power has no slope in either operand, as in Stan.
             Binary::Pow => {
+                let inverse = forward.shared(Shared::Reciprocal, steps[0]);
                 let code = &mut forward.code;
-                let (inverse, log) = (code.unary(Unary::Inv, x), code.unary(Unary::Log, x));
                 let scaled = code.mul(1.0, value, y, 0.0);
-                [[scaled, inverse], [value, log]].map(|xy| plain(code.push(Code::GuardedMul, xy)))
+                [[scaled, inverse], [value, extra]].map(|xy| plain(code.push(Code::GuardedMul, xy)))
             }
             Binary::MultiplyLog => {
-                let code = &mut forward.code;
-                let (inverse, log) = (code.unary(Unary::Inv, y), code.unary(Unary::Log, y));
-                [plain(log), plain(code.push(Code::GuardedMul, [x, inverse]))]
+                let inverse = forward.shared(Shared::Reciprocal, steps[1]);
+                [plain(extra), plain(forward.code.push(Code::GuardedMul, [x, inverse]))]
             }
             Binary::LogSumExp => {
                 let [gap, ..] = forward.code.operands(extra);
@@ -218,11 +240,22 @@ impl<'a> Reverse<'a> {
     }
 }
 
+fn reciprocal(forward: &mut Forward<'_>, step: u32) -> Product {
+    match forward.plan.steps[step as usize] {
+        Step::Constant(value) => Product::constant(1.0 / value),
+        _ => Product::scaled(1.0, forward.shared(Shared::Reciprocal, step)),
+    }
+}
+
 /// The derivative of a function at `x`.
 fn slope(op: Unary, x: u32, Filled { value, extra }: Filled, code: &mut Writer) -> Product {
     let (k, register) = match op {
         Unary::Abs => (1.0, code.unary(Unary::Sign, x)),
-        Unary::Sqrt => (0.5, code.unary(Unary::Inv, value)),
+        // As in Stan, a root of 0 has slope 0, so that an underflow beneath it does no harm.
+        Unary::Sqrt => {
+            let inverse = code.unary(Unary::Inv, value);
+            (0.5, code.push(Code::Select, [value, inverse, value]))
+        }
         Unary::Inv => (-1.0, code.mul(1.0, value, value, 0.0)),
         Unary::Exp => (1.0, value),
         Unary::Expm1 => (1.0, code.unary(Unary::Exp, x)),
@@ -258,10 +291,10 @@ fn smooth_operands(plan: &Plan, step: &Step, mut visit: impl FnMut(u32)) {
         Step::Unary(op, x) if !op.is_flat() => visit(x),
         Step::Binary(op, x, y) if !op.is_test() => [x, y].into_iter().for_each(visit),
         Step::Select(_, x, y) => [x, y].into_iter().for_each(visit),
-        Step::Sum(ref range) | Step::Call(_, ref range) => {
+        Step::Sum(ref range) | Step::Call(_, ref range) | Step::Matrix(_, ref range) => {
             plan.entries(range).iter().flat_map(|entry| entry.factors()).for_each(visit);
         }
-        Step::Term { value, .. } => visit(value),
+        Step::Term { value: x, .. } | Step::Row(x) => visit(x),
         _ => {}
     }
 }

@@ -10,6 +10,7 @@ use manychain_kernel::special::{self, LN_SQRT_TAU};
 use manychain_kernel::{Vector, load};
 
 use crate::Unary;
+use crate::build::MAX_WHOLE_POWER;
 
 /// The most factors that [`sum_logs`] takes.
 pub(crate) const MAX_FACTORS: usize = 8;
@@ -63,12 +64,13 @@ pub(super) fn tanh<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
     (excess / (excess + 2.0)).copysign(x)
 }
 
-/// x^y, as e^(y ln x) with a relative error near |y ln x| ulps. Whole powers, and bases that are
-/// not positive and finite, go to `libm`.
+/// x^y, as e^(y ln x) with a relative error near |y ln x| ulps. Small whole powers, which should be
+/// exact where they can, and bases that are not positive and finite go to `libm`.
 #[inline(always)]
-pub(super) fn pow<S: Simd>(simd: S, x: Vector<S>, y: Vector<S>) -> Vector<S> {
-    let mut power = math::exp(simd, y * math::ln_in_range(simd, x));
-    let plain = x.simd_ge(f64::MIN_POSITIVE) & x.simd_le(f64::MAX) & y.floor().simd_lt(y);
+pub(super) fn pow<S: Simd>(simd: S, x: Vector<S>, y: Vector<S>, log: Vector<S>) -> Vector<S> {
+    let exponent = y * log;
+    let mut power = math::exp(simd, exponent);
+    let plain = exponent.is_finite() & (y.floor().simd_lt(y) | y.abs().simd_gt(MAX_WHOLE_POWER));
     if !plain.all_true() {
         mend(power.as_mut_slice(), plain.to_bitmask(), &|lane| libm::pow(x[lane], y[lane]));
     }

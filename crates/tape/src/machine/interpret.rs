@@ -81,12 +81,10 @@ impl Program {
             // Sets the output to an expression of the operands named, a vector at a time.
             macro_rules! set {
                 ($($operand:ident),* => $value:expr) => {{
-                    let mut row = Row([0.0; WIDTH]);
                     for at in vector_starts(simd, WIDTH) {
                         $(let $operand = load(simd, &registers[$operand as usize].0, at);)*
-                        store(simd, $value, &mut row.0, at);
+                        store(simd, $value, &mut registers[out].0, at);
                     }
-                    registers[out] = row;
                 }};
             }
             // Starts from a row, and updates `$sum` by each entry of a list.
@@ -138,8 +136,16 @@ impl Program {
                     Unary::Sign => set!(x => x.abs().simd_gt(0.0).select(one.copysign(x), x)),
                     Unary::Sqrt => set!(x => x.sqrt()),
                     Unary::Inv => set!(x => one / x),
+                    Unary::Exp if is_within(simd, &registers[x as usize], -708.0, 708.0) => {
+                        set!(x => math::exp_in_range(simd, x));
+                    }
                     Unary::Exp => set!(x => math::exp(simd, x)),
                     Unary::Expm1 => set!(x => math::exp_m1(simd, x)),
+                    Unary::Log
+                        if is_within(simd, &registers[x as usize], f64::MIN_POSITIVE, f64::MAX) =>
+                    {
+                        set!(x => math::ln_in_range(simd, x));
+                    }
                     Unary::Log => set!(x => math::ln(simd, x)),
                     Unary::Log1p => set!(x => math::ln_1p(simd, x)),
                     Unary::Tanh => set!(x => functions::tanh(simd, x)),
@@ -159,7 +165,7 @@ impl Program {
                 },
                 Code::Binary(op) => match op {
                     Binary::Div => set!(x, y => x / y),
-                    Binary::Pow => set!(x, y => functions::pow(simd, x, y)),
+                    Binary::Pow => set!(x, y, z => functions::pow(simd, x, y, z)),
                     Binary::Fmin => set!(x, y => (y.simd_lt(x) | x.is_nan()).select(y, x)),
                     Binary::Fmax => set!(x, y => (y.simd_gt(x) | x.is_nan()).select(y, x)),
                     Binary::Less => set!(x, y => x.simd_lt(y).select(one, zero)),
@@ -172,8 +178,8 @@ impl Program {
                     Binary::Or => {
                         set!(x, y => (x.simd_eq(0.0) & y.simd_eq(0.0)).select(zero, one));
                     }
-                    Binary::MultiplyLog => set!(x, y => {
-                        (x.simd_eq(0.0) & y.simd_eq(0.0)).select(zero, x * math::ln(simd, y))
+                    Binary::MultiplyLog => set!(x, y, z => {
+                        (x.simd_eq(0.0) & y.simd_eq(0.0)).select(zero, x * z)
                     }),
                     Binary::Add | Binary::Sub | Binary::Mul | Binary::LogSumExp => {
                         unreachable!("{op:?} has instructions of its own")
@@ -229,6 +235,17 @@ impl Program {
             }
         }
     }
+}
+
+/// Whether every lane is in a range, where a function's shorter form has the bits of its full one.
+#[inline(always)]
+fn is_within<S: Simd>(simd: S, register: &Row, low: f64, high: f64) -> bool {
+    let mut inside = splat(simd, 0.0).simd_eq(0.0);
+    for at in vector_starts(simd, WIDTH) {
+        let x = load(simd, &register.0, at);
+        inside &= x.simd_ge(low) & x.simd_le(high);
+    }
+    inside.all_true()
 }
 
 /// Fills a register from up to as many lanes, repeating them if they are fewer.

@@ -48,6 +48,7 @@ pub(crate) enum Code {
         end: u32,
     },
     Unary(Unary),
+    /// For a power, z is ln x. For x ln y, it is ln y.
     Binary(Binary),
     Select,
     /// x y, but 0 wherever x is 0.
@@ -139,11 +140,8 @@ impl Program {
                     _ => 1,
                 }
             }
-            Code::Decay | Code::AddLog1p => ELEMENTARY,
-            Code::Binary(Binary::Pow)
-            | Code::LogPhiSlope
-            | Code::StirlingSlope
-            | Code::Tetragamma => SPECIAL,
+            Code::Decay | Code::AddLog1p | Code::Binary(Binary::Pow) => ELEMENTARY,
+            Code::LogPhiSlope | Code::StirlingSlope | Code::Tetragamma => SPECIAL,
             _ => 1,
         };
         self.instructions.iter().map(cost).sum()

@@ -149,6 +149,7 @@ fn log_sum_exp_takes_infinities() {
 #[test]
 fn a_zero_base_or_chance_has_a_finite_gradient() {
     check(|graph, [x, y]| graph.binary(Binary::Pow, x, y), &[([0.0, 2.5], &[0.0; 3])]);
+    check(|graph, [x]| graph.unary(Unary::Sqrt, x), &[([0.0], &[0.0; 2])]);
     let certain = |graph: &mut Graph, [p]: [Node; 1]| {
         let count = graph.constant(0.0);
         graph.binary(Binary::MultiplyLog, count, p)

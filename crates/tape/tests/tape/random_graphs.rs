@@ -48,13 +48,14 @@ impl Twin {
             let [x, y, z] =
                 [(); 3].map(|()| pool[pool.len() - 1 - random.below(pool.len().min(9))]);
             let count = 1 + random.below(5);
-            let [some, others] = [(); 2].map(|()| (0..count).map(|_| random.pick(&pool)).collect());
+            let [some, others]: [Vec<_>; 2] =
+                [(); 2].map(|()| (0..count).map(|_| random.pick(&pool)).collect());
             let number = random.real();
             let constant =
                 twin.push(Item::Constant(random.pick(&[number, number, 0.0, 1.0, -1.0])));
             let small = twin.push(Item::Unary(Tanh, x));
             let positive = twin.push(Item::Unary(Exp, small));
-            let item = match random.below(16) {
+            let item = match random.below(19) {
                 0 => Item::Unary(random.pick(&[Neg, InvLogit, Log1pExp, Sin, Cos, Phi, Tanh]), x),
                 1 => Item::Unary(random.pick(&[Square, Exp, Expm1, LogPhi]), small),
                 2 => Item::Unary(random.pick(&[Sqrt, Inv, Log, Log1p, Lgamma, Digamma]), positive),
@@ -77,6 +78,27 @@ impl Twin {
                 14 => {
                     let chance = twin.push(Item::Unary(random.pick(&[InvLogit, Phi, Exp]), small));
                     Item::Unary(Log, chance)
+                }
+                15 => {
+                    let first = random.pick(&some);
+                    let total = twin.push(Item::LogSumExp(some));
+                    Item::Unary(Exp, twin.push(Item::Binary(Sub, first, total)))
+                }
+                16 => {
+                    let against = twin.push(Item::Unary(Neg, x));
+                    let parts = [x, against].map(|eta| twin.push(Item::Unary(Log1pExp, eta)));
+                    Item::Dot(vec![-2.0, -3.0], parts.into())
+                }
+                17 => {
+                    let length = random.pick(&[8, 70, 150]);
+                    let vector = Vec::from_iter((0..length).map(|_| random.pick(&pool)));
+                    let row = |_| {
+                        let sparse = random.reals(length).into_iter().map(|k| 0.1 * k.max(0.0));
+                        twin.push(Item::Dot(sparse.collect(), vector.clone()))
+                    };
+                    let mut rows = Vec::from_iter((0..20).map(row));
+                    pool.extend(rows.drain(..3));
+                    Item::Unary(Sin, twin.push(Item::LogSumExp(rows)))
                 }
                 _ => {
                     twin.add_regression(random, &some, positive);
