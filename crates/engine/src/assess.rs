@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytesize::ByteSize;
 use manychain_diagnostics::{
-    BYTES_PER_VALUE, Criteria, Draws, Judgement, Quantity, Role, Summary, Workspace, judge,
+    BYTES_PER_VALUE, Criteria, Draws, Judgement, Quantity, Role, Verdict, Workspace, judge,
 };
-use manychain_sampler::PILOTS;
+use manychain_sampler::{PILOTS, tail_acceptance};
 use manychain_store::DrawSet;
 use rayon::prelude::*;
 
@@ -20,9 +20,19 @@ const BYTES_PER_DRAW: u64 = 8 + BYTES_PER_VALUE as u64;
 
 const LOG_DENSITY: &str = "lp__";
 
+/// The position of `accept_stat__` among a run's columns.
+const ACCEPTANCE: usize = 1;
+
+/// Hamiltonian moves out of this share of a parameter's draws, at either end, must be accepted
+/// this often.
+const TAIL: f64 = 0.01;
+const LEAST_TAIL_ACCEPTANCE: f64 = 0.6;
+
 /// The diagnostics of some draws.
 pub(crate) struct Assessment {
     pub judgement: Judgement,
+    /// Whether the verdict failed on the acceptance in some parameter's tail.
+    pub has_funnel: bool,
     parameters: Vec<Parameter>,
 }
 
@@ -46,21 +56,49 @@ impl Assessment {
         let indices: Vec<_> = judged.iter().map(|&(index, _)| index).collect();
         let at_once = capacity::usable_memory(memory, bytes * rayon::current_num_threads() as u64)
             / bytes.max(1);
-        let summaries =
-            summarize_columns(draws, &indices, grouped.then_some(&groups), stride, at_once)?;
-
         let derived: HashSet<_> =
             evidence.iter().flat_map(|e| &e.derived).map(String::as_str).collect();
-        let role = |name| match evidence {
+        let role = |name: &str| match evidence {
             _ if name == LOG_DENSITY => Role::LogDensity,
             None => Role::Unknown,
             Some(_) if derived.contains(name) => Role::Derived,
             Some(_) => Role::Parameter,
         };
+        // With thinning, a draw's acceptance is not that of the move from the draw before.
+        let checks_tails = evidence.is_some_and(|evidence| evidence.hamiltonian) && stride == 1;
+        let probabilities = checks_tails.then(|| draws.read_column(ACCEPTANCE, 1)).transpose()?;
+        let examine = |workspace: &mut Workspace, index: usize| {
+            let values = draws.read_column(index, stride)?;
+            let summary =
+                workspace.summarize(Draws::new(&values, numbers.len()), grouped.then_some(&groups));
+            let probabilities = probabilities
+                .as_ref()
+                .filter(|_| role(&draws.columns()[index].name) == Role::Parameter);
+            Ok((
+                summary,
+                probabilities.and_then(|all| tail_acceptance(&values, all, numbers.len(), TAIL)),
+            ))
+        };
+        let (summaries, tails): (Vec<_>, Vec<_>) =
+            for_each_column(&indices, at_once, examine)?.into_iter().unzip();
+
         let named = || judged.iter().map(|&(_, name)| name).zip(&summaries);
         let quantities: Vec<_> =
             named().map(|(name, summary)| Quantity { name, role: role(name), summary }).collect();
         let mut judgement = judge(&quantities, &Criteria { min_ess, chain_numbers: &numbers });
+        let tails = judged.iter().zip(tails).filter_map(|(&(_, name), rate)| Some((name, rate?)));
+        let funnel = tails
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .filter(|&(_, rate)| rate < LEAST_TAIL_ACCEPTANCE);
+        if let Some((name, rate)) = funnel {
+            judgement.verdict = judgement.verdict.max(Verdict::NotConverged);
+            judgement.warnings.insert(0, format!(
+                "only {:.0}% of moves out of a tail of `{name}` are accepted, so the posterior is a \
+                 funnel there and that tail is visited too rarely; write the model in a non-centred \
+                 form, or give `--proposal hmc --shape dense` a smaller `--scale`",
+                100.0 * rate
+            ));
+        }
         if stride > 1 {
             judgement.warnings.push(format!(
                 "to fit in {}, the summary uses 1 in {stride} draws, so it understates the ESS; \
@@ -71,7 +109,7 @@ impl Assessment {
         let rows = named().filter(|&(name, _)| name != LOG_DENSITY);
         let parameters =
             rows.map(|(name, row)| Parameter { name: name.into(), summary: row.clone() });
-        Ok(Self { judgement, parameters: parameters.collect() })
+        Ok(Self { judgement, has_funnel: funnel.is_some(), parameters: parameters.collect() })
     }
 
     pub fn add_to(self, report: &mut Report) {
@@ -97,27 +135,23 @@ pub(crate) fn stride_within(chains: usize, draws: u64, memory: u64) -> Result<(u
     Ok((stride as usize, iteration * draws.div_ceil(stride)))
 }
 
-/// Each of a few workers holds one column at a time.
-fn summarize_columns(
-    draws: &DrawSet,
+/// Each of at most `at_once` workers takes one column at a time. The results are in order.
+fn for_each_column<T: Send>(
     indices: &[usize],
-    groups: Option<&[u32]>,
-    stride: usize,
     at_once: u64,
-) -> Result<Vec<Summary>> {
+    examine: impl Fn(&mut Workspace, usize) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     let next = AtomicUsize::new(0);
     let worker = |_| {
         let (mut workspace, mut done) = (Workspace::default(), Vec::new());
         while let Some(&index) = indices.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let values = draws.read_column(index, stride)?;
-            let column = Draws::new(&values, draws.chain_numbers().len());
-            done.push((index, workspace.summarize(column, groups)));
+            done.push((index, examine(&mut workspace, index)?));
         }
         Ok(done)
     };
     let workers = at_once.clamp(1, rayon::current_num_threads() as u64) as usize;
     let shares: Vec<_> = (0..workers).into_par_iter().map(worker).collect::<Result<_>>()?;
-    let mut summaries: Vec<_> = shares.into_iter().flatten().collect();
-    summaries.sort_by_key(|&(index, _)| index);
-    Ok(summaries.into_iter().map(|(_, summary)| summary).collect())
+    let mut results: Vec<_> = shares.into_iter().flatten().collect();
+    results.sort_by_key(|&(index, _)| index);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
 }

@@ -45,13 +45,18 @@ pub(crate) fn check_sampler(model: &Model, settings: &Settings, columns: usize) 
     let lanes = chains * 8.0 * (8.0 * dimension + 6.0 * columns as f64 + 48.0);
     require_memory("the chains", lanes, "use fewer `--chains`, or `--keep` fewer variables")?;
     let plan = settings.plan();
-    let is_dense = matches!(plan.shape(), Shape::Dense | Shape::Laplace)
-        || plan.proposal == ProposalKind::Laplace;
-    if is_dense && model.proposal().is_none() {
-        let matrices = 8.0 * 8.0 * dimension * dimension;
-        require_memory("a dense shape", matrices, "use `--proposal walk --shape diagonal`")?;
+    if matches!(plan.shape, Some(Shape::Dense | Shape::Laplace))
+        || plan.proposal == ProposalKind::Laplace
+    {
+        check_dense(model, "use `--shape diagonal`, with a proposal other than `laplace`")?;
     }
     Ok(())
+}
+
+/// Room for the few square matrices that a dense shape takes.
+pub(crate) fn check_dense(model: &Model, remedy: &str) -> Result<()> {
+    let dimension = model.target().dimension() as f64;
+    require_memory("a dense shape", 8.0 * 8.0 * dimension * dimension, remedy)
 }
 
 /// Room to add `more` iterations, which gives each chain `draws` to summarise. Without a `folder`,

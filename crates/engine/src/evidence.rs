@@ -1,7 +1,7 @@
 //! What a run knows about its own trustworthiness that its draws may not show.
 
 use manychain_diagnostics::Verdict;
-use manychain_sampler::{HeaviestWeight, Sampler};
+use manychain_sampler::{HeaviestWeight, ProposalKind, Sampler};
 use serde::{Deserialize, Serialize};
 
 use crate::stored::Stored;
@@ -19,6 +19,8 @@ const STAYS: f64 = 20.0;
 pub(crate) struct Evidence {
     /// Whether chains with the same number modulo 32 share a start that the others do not.
     pub start_groups: bool,
+    /// Whether the moves are Hamiltonian, so that the acceptance in the tails can show a funnel.
+    pub hamiltonian: bool,
     /// The stored columns that are functions of the parameters.
     pub derived: Vec<String>,
     /// Warnings that do not bear on the verdict.
@@ -43,6 +45,12 @@ impl Evidence {
         if let Some(reason) = &self.invalid {
             report.object(Verdict::Invalid, reason.clone());
         }
+        report.warnings.extend(report.divergences.filter(|&count| count > 0).map(|count| {
+            format!(
+                "{count} trajectories diverged, so the posterior has a region that is too sharply \
+                 curved for the step size; `divergent__` shows where"
+            )
+        }));
         report.warnings.extend(self.cautions.iter().cloned());
     }
 }
@@ -66,6 +74,9 @@ pub(crate) fn gather(
     let derived = stored.columns.iter().filter(|column| column.derived);
     Evidence {
         start_groups: sampler.has_start_groups(),
+        hamiltonian: sampler
+            .tuned()
+            .is_some_and(|tuned| tuned.tuning.proposal == ProposalKind::Hmc),
         derived: derived.map(|column| column.name.clone()).collect(),
         cautions,
         too_short: heaviest.and_then(|heaviest| light_tails(model, heaviest, thin)),

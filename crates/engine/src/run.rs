@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use manychain_diagnostics::Verdict;
-use manychain_sampler::{Problem, Sampler};
+use manychain_sampler::{Problem, ProposalKind, Sampler};
 use manychain_store::{DrawSet, Layout, Phase, Shard, ShardWriter, check_column_names};
 
 use crate::assess::Assessment;
@@ -92,9 +92,7 @@ impl<'a> Run<'a> {
             let run = Run::new(model, &settings, place, checkpoint, observer)?;
             let sink = match &destination {
                 Destination::Memory => {
-                    let (specs, numbers) = (run.stored.specs(), settings.chains().map(|k| k + 1));
-                    let empty = vec![Vec::new(); specs.len()];
-                    Sink::Memory(DrawSet::from_columns(specs, numbers.collect(), empty)?)
+                    Sink::memory(run.stored.specs(), settings.chains().map(|k| k + 1).collect())?
                 }
                 Destination::Folder(path) => {
                     Sink::Folder(Writer::spawn(ShardWriter::create(path, run.layout()?)?))
@@ -116,7 +114,13 @@ impl<'a> Run<'a> {
         observer: &'a dyn Observer,
     ) -> Result<Self> {
         manychain_kernel::level_name().map_err(|error| Error::Refused(error.to_string()))?;
-        let stored = Stored::select(model.target().columns(), &settings.options().keep)?;
+        let mut stored = Stored::select(model.target().columns(), &settings.options().keep)?;
+        // Saved warm-up has the columns of the draws, and begins before `auto` has chosen.
+        let kind = settings.plan().kind();
+        let may_be_hmc = kind == ProposalKind::Auto
+            && model.target().has_gradient()
+            && model.proposal().is_none();
+        stored.trajectories = kind == ProposalKind::Hmc || (may_be_hmc && settings.saves_warmup());
         let notices = [model.notices(), &check_column_names(&stored.specs())?].concat();
         notices.iter().for_each(|notice| observer.notice(notice));
         capacity::check_sampler(model, settings, stored.columns.len())?;
@@ -203,7 +207,13 @@ impl<'a> Run<'a> {
             return Ok((reason, None));
         }
         let time = self.sampler.tuned().and_then(|tuned| tuned.autocorrelation_time);
-        let thin = *self.state.thin.get_or_insert(self.settings.thin().unwrap_or(thinning(time)));
+        if self.is_hamiltonian() && !self.stored.trajectories {
+            self.stored.trajectories = true;
+            sink.set_columns(self.stored.specs())?;
+        }
+        // The check for funnels needs each trajectory's own acceptance probability.
+        let automatic = if self.is_hamiltonian() { 1 } else { thinning(time) };
+        let thin = *self.state.thin.get_or_insert(self.settings.thin().unwrap_or(automatic));
         if let Some(draws) = self.settings.options().draws {
             return Ok((self.sample_until(draws, sink)?.unwrap_or(StopReason::Draws), None));
         }
@@ -225,20 +235,22 @@ impl<'a> Run<'a> {
                     return Ok((StopReason::Invalid, Some(assessment)));
                 }
                 Err(reason) => return Ok((reason, Some(assessment))),
+                Ok(_) if assessment.has_funnel && self.draws() >= 400 => {
+                    return Ok((StopReason::NoProgress, Some(assessment)));
+                }
                 Ok(next) => stopping = next,
             }
         }
     }
 
     fn warm_up(&mut self, sink: &mut Sink) -> Result<Option<StopReason>> {
-        let saved = self.settings.saves_warmup().then(|| self.stored.indices.clone());
-        let most = if saved.is_some() { self.draws_per_stretch() } else { u64::MAX };
+        let saves = self.settings.saves_warmup();
+        let most = if saves { self.draws_per_stretch() } else { u64::MAX };
         let mut pace = Pace::new(most);
         while !self.sampler.is_warm() {
             let had_pilots = self.sampler.tuned().is_none();
-            if let Some(recorded) =
-                pace.time(|steps| self.sampler.warm_up(steps, saved.as_deref()))?
-            {
+            let saved = saves.then(|| self.stored.selection());
+            if let Some(recorded) = pace.time(|steps| self.sampler.warm_up(steps, saved))? {
                 sink.append(Phase::Warmup, recorded)?;
             }
             let tuned = self.sampler.tuned();
@@ -264,7 +276,7 @@ impl<'a> Run<'a> {
         while self.sampler.sampling_steps() < total {
             let left = total - self.sampler.sampling_steps();
             let stretch =
-                |steps: u64| self.sampler.sample(steps.min(left), thin, &self.stored.indices);
+                |steps: u64| self.sampler.sample(steps.min(left), thin, self.stored.selection());
             sink.append(Phase::Draws, pace.time(stretch)?)?;
             self.state.seconds.sampling += self.lap();
             self.show(Activity::Sampling, self.sampler.sampling_steps(), Some(total));
@@ -345,6 +357,11 @@ impl<'a> Run<'a> {
             acceptance_rate: self.sampler.acceptance_rate(),
             out: sink.folder().map(Path::to_owned),
             rows_used: self.model.rows_used(),
+            divergences: self
+                .sampler
+                .ensemble()
+                .filter(|_| self.is_hamiltonian())
+                .map(|chains| chains.divergences()),
             stop_reason: Some(reason),
             seconds: self.state.seconds.with_total(),
             ..Report::default()
@@ -355,6 +372,10 @@ impl<'a> Run<'a> {
             settings.insert("draws".into(), self.draws().into());
         }
         Ok(Metadata { report, settings, evidence: self.evidence() })
+    }
+
+    fn is_hamiltonian(&self) -> bool {
+        self.sampler.tuned().is_some_and(|tuned| tuned.tuning.proposal == ProposalKind::Hmc)
     }
 
     fn draws(&self) -> u64 {

@@ -224,10 +224,10 @@ fn check_combinations(options: &Options) -> Result<()> {
     let may_be_laplace = match options.proposal.unwrap_or_default() {
         ProposalKind::Laplace => true,
         ProposalKind::Auto => options.scale.is_none() && options.shape.is_none(),
-        ProposalKind::Walk | ProposalKind::Uniform => false,
+        _ => false,
     };
     if options.df.is_some() && !may_be_laplace {
-        refuse!("`--df` is for `--proposal laplace`; a walk has no degrees of freedom");
+        refuse!("`--df` is for `--proposal laplace`; no other has degrees of freedom");
     }
     if options.shard.is_some() && (options.seed.is_none() || options.draws.is_none()) {
         refuse!("`--shard` needs `--seed` and `--draws`, so that all shards make the same run");

@@ -5,7 +5,7 @@ use std::thread::JoinHandle;
 
 use crossbeam_channel::{Sender, bounded};
 use manychain_sampler::Recorded;
-use manychain_store::{DrawSet, Phase, ShardWriter, StoreError};
+use manychain_store::{ColumnSpec, DrawSet, Phase, ShardWriter, StoreError};
 
 use crate::Result;
 
@@ -21,10 +21,26 @@ pub(crate) enum Sink {
 }
 
 impl Sink {
+    pub fn memory(columns: Vec<ColumnSpec>, chain_numbers: Vec<usize>) -> Result<Self> {
+        let empty = vec![Vec::new(); columns.len()];
+        Ok(Self::Memory(DrawSet::from_columns(columns, chain_numbers, empty)?))
+    }
+
     pub fn folder(&self) -> Option<&Path> {
         match self {
             Self::Folder(writer) => Some(&writer.folder),
             Self::Memory(_) => None,
+        }
+    }
+
+    /// Changes the columns, which it can only before the first draw.
+    pub fn set_columns(&mut self, columns: Vec<ColumnSpec>) -> Result<()> {
+        match self {
+            Self::Folder(writer) => writer.submit(|shard| shard.set_columns(columns)),
+            Self::Memory(draws) => {
+                *self = Self::memory(columns, draws.chain_numbers().to_vec())?;
+                Ok(())
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use manychain_sampler::{Column, STATISTICS};
+use manychain_sampler::{Column, STATISTICS, Selection, TRAJECTORY_STATISTICS};
 use manychain_store::{ColumnKind, ColumnSpec};
 
 use crate::Result;
@@ -15,6 +15,8 @@ pub(crate) struct Stored {
     pub columns: Vec<Column>,
     /// How many the target has.
     pub available: usize,
+    /// Whether the columns of Hamiltonian moves are stored too.
+    pub trajectories: bool,
 }
 
 impl Stored {
@@ -49,7 +51,11 @@ impl Stored {
         }
         let indices: Vec<_> = (0..all.len()).filter(|&index| wanted[index]).collect();
         let columns = indices.iter().map(|&index| all[index].clone()).collect();
-        Ok(Self { indices, columns, available: all.len() })
+        Ok(Self { indices, columns, available: all.len(), trajectories: false })
+    }
+
+    pub fn selection(&self) -> Selection<'_> {
+        Selection { trajectories: self.trajectories, columns: &self.indices }
     }
 
     /// The table's columns after its indices.
@@ -59,7 +65,11 @@ impl Stored {
             ColumnSpec::new(&column.name, kind)
         };
         let statistics = STATISTICS.map(|name| ColumnSpec::new(name, ColumnKind::Float));
-        statistics.into_iter().chain(self.columns.iter().map(spec)).collect()
+        let kinds = [ColumnKind::Boolean, ColumnKind::Integer, ColumnKind::Float];
+        let trajectories =
+            TRAJECTORY_STATISTICS.into_iter().zip(kinds).filter(|_| self.trajectories);
+        let trajectories = trajectories.map(|(name, kind)| ColumnSpec::new(name, kind));
+        statistics.into_iter().chain(trajectories).chain(self.columns.iter().map(spec)).collect()
     }
 
     /// The extents of each variable, from its columns' names.

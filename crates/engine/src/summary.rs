@@ -50,6 +50,10 @@ pub(crate) fn summarize_run(folder: &Path, memory: Option<u64>) -> Result<Fit> {
         notices: [&stored.notices, run.notices()].concat(),
         seed: Some(info.layout.seed),
         shard: None,
+        divergences: shards
+            .iter()
+            .filter_map(|(_, metadata)| metadata.report.divergences)
+            .reduce(|a, b| a + b),
         acceptance_rate: rates
             .filter(|&(_, steps)| steps > 0.0)
             .map(|(moved, steps)| moved / steps),

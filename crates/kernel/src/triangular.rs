@@ -4,7 +4,7 @@ use fearless_simd::{dispatch, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::math::splat;
-use crate::{Lanes, Vector, level, load, store};
+use crate::{Lanes, Vector, level, load, store, vector_starts};
 
 /// A square root L of a covariance, LL', with a positive diagonal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +42,27 @@ impl Factor {
     /// Replaces z with Lz.
     pub fn multiply(&self, z: &mut Lanes) {
         dispatch!(level(), simd => self.apply::<_, false>(simd, z));
+    }
+
+    /// Writes L'g.
+    pub fn multiply_transposed(&self, g: &Lanes, product: &mut Lanes) {
+        dispatch!(level(), simd => self.apply_transposed(simd, g, product));
+    }
+
+    #[inline(always)]
+    fn apply_transposed<S: Simd>(&self, simd: S, g: &Lanes, product: &mut Lanes) {
+        for row in 0..self.dimension() {
+            let ((entries, diagonal), inputs) = (self.row(row), g.row(row));
+            let outputs = product.as_mut_slice();
+            for lane in vector_starts(simd, inputs.len()) {
+                let input = load(simd, inputs, lane);
+                for (column, &entry) in entries.iter().enumerate() {
+                    let at = column * inputs.len() + lane;
+                    store(simd, input.mul_add(entry, load(simd, outputs, at)), outputs, at);
+                }
+                store(simd, input * diagonal, outputs, row * inputs.len() + lane);
+            }
+        }
     }
 
     /// Replaces x with the z that solves Lz = x.

@@ -11,6 +11,15 @@ pub struct Position {
     pub points: Lanes,
     /// One value for each lane.
     pub log_density: Vec<f64>,
+    /// One row for each coordinate under a proposal that uses the gradient, and otherwise none.
+    pub gradient: Lanes,
+}
+
+impl Position {
+    /// With no gradient.
+    pub fn new(points: Lanes, log_density: Vec<f64>) -> Self {
+        Self { gradient: Lanes::zeros(0, points.chains()), points, log_density }
+    }
 }
 
 /// Running totals of a block's decisions, one value for each lane.
@@ -48,7 +57,10 @@ fn accept_at<S: Simd>(
     tally: &mut Tally,
 ) {
     let (zero, one, width) = (splat(simd, 0.0), splat(simd, 1.0), uniform.len());
-    let (points, candidates) = (current.points.as_mut_slice(), candidate.points.as_slice());
+    let mut pairs = [
+        (current.points.as_mut_slice(), candidate.points.as_slice()),
+        (current.gradient.as_mut_slice(), candidate.gradient.as_slice()),
+    ];
     for lane in vector_starts(simd, width) {
         let old = load(simd, &current.log_density, lane);
         let new = load(simd, &candidate.log_density, lane);
@@ -56,11 +68,12 @@ fn accept_at<S: Simd>(
         let accepted = ln_in_range(simd, load(simd, uniform, lane)).simd_lt(log_ratio);
 
         store(simd, accepted.select(new, old), &mut current.log_density, lane);
-        let mut at = lane;
-        while at < points.len() {
-            let kept = accepted.select(load(simd, candidates, at), load(simd, points, at));
-            store(simd, kept, points, at);
-            at += width;
+        for (olds, news) in &mut pairs {
+            let mut at = lane;
+            while at < olds.len() {
+                store(simd, accepted.select(load(simd, news, at), load(simd, olds, at)), olds, at);
+                at += width;
+            }
         }
 
         // Below e^-700 the probability counts as 0, which avoids slow subnormal arithmetic.

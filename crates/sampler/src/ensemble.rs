@@ -5,10 +5,36 @@ use rayon::prelude::*;
 
 use crate::accept::Position;
 use crate::block::Block;
+use crate::proposal::Trajectories;
 use crate::{Chain, Proposal, Target, TargetError};
 
 /// The names of the columns that come before the target's in [`Recorded`].
 pub const STATISTICS: [&str; 2] = ["lp__", "accept_stat__"];
+
+/// The names of the columns that describe Hamiltonian moves: whether any since the last kept draw
+/// diverged, their leapfrog steps, and the energy at the start of the last.
+pub const TRAJECTORY_STATISTICS: [&str; 3] = ["divergent__", "n_leapfrog__", "energy__"];
+
+/// Which columns to record after [`STATISTICS`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Selection<'a> {
+    /// Whether [`TRAJECTORY_STATISTICS`] come next.
+    pub trajectories: bool,
+    /// Then these of the target's columns.
+    pub columns: &'a [usize],
+}
+
+impl<'a> From<&'a [usize]> for Selection<'a> {
+    fn from(columns: &'a [usize]) -> Self {
+        Self { trajectories: false, columns }
+    }
+}
+
+impl Selection<'_> {
+    fn statistics(self) -> usize {
+        STATISTICS.len() + if self.trajectories { TRAJECTORY_STATISTICS.len() } else { 0 }
+    }
+}
 
 /// What to keep of a stretch of steps.
 #[derive(Clone, Copy, Debug)]
@@ -17,11 +43,11 @@ pub struct Keep<'a> {
     pub thin: u64,
     /// How many steps came before this stretch, so that thinning carries on across stretches.
     pub steps_before: u64,
-    /// Which of the target's columns to keep.
-    pub columns: &'a [usize],
+    /// Which columns to keep.
+    pub selection: Selection<'a>,
 }
 
-/// Kept draws: [`STATISTICS`], then the chosen columns, each as `[draw * chains + chain]`.
+/// Kept draws: [`STATISTICS`], then the [`Selection`], each as `[draw * chains + chain]`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recorded {
     /// The columns.
@@ -66,11 +92,23 @@ impl<'a> Ensemble<'a> {
         self.gather(|block| &block.tally.accepted).map(|count| count as u64).sum()
     }
 
-    /// Starts the counts of acceptances again.
+    /// How many of all chains' trajectories have diverged.
+    pub fn divergences(&self) -> u64 {
+        let of_block = |block: &Block| {
+            let lanes = block.divergences.iter().zip(&block.trajectories.divergences);
+            lanes.take(block.len()).map(|(earlier, recent)| earlier + recent).sum::<u64>()
+        };
+        self.blocks.iter().map(of_block).sum()
+    }
+
+    /// Starts the counts of acceptances and trajectories again.
     pub fn reset_tallies(&mut self) {
         for block in &mut self.blocks {
             block.tally.probability.fill(0.0);
             block.tally.accepted.fill(0.0);
+            block.trajectories.leapfrogs = 0;
+            block.trajectories.divergences.fill(0);
+            block.divergences.fill(0);
         }
     }
 
@@ -91,7 +129,7 @@ impl<'a> Ensemble<'a> {
         let lead = keep.steps_before % keep.thin;
         let draws = ((lead + steps) / keep.thin) as usize;
         let chains: usize = self.blocks.iter().map(Block::len).sum();
-        let count = STATISTICS.len() + keep.columns.len();
+        let count = keep.selection.statistics() + keep.selection.columns.len();
         let mut columns: Vec<_> = (0..count).map(|_| vec![0.0; draws * chains]).collect();
 
         // Each block gets its own lanes of every row, in the order in which it will fill them.
@@ -109,13 +147,13 @@ impl<'a> Ensemble<'a> {
         let fill = |(block, mut share): (&mut Block, Vec<&mut [f64]>)| {
             let mut values = Lanes::zeros(stored_columns, block.len());
             let (mut slots, mut since_kept) = (share.chunks_exact_mut(count), lead);
-            for step in keep.steps_before..keep.steps_before + steps {
+            for _ in 0..steps {
                 block.step(target, proposal)?;
                 since_kept += 1;
                 if since_kept == keep.thin {
                     since_kept = 0;
-                    if !keep.columns.is_empty() {
-                        let seeds = DrawSeeds { keys: &block.keys, step };
+                    if !keep.selection.columns.is_empty() {
+                        let seeds = DrawSeeds { keys: &block.keys, step: block.steps };
                         target.record(&block.current.points, seeds, &mut values)?;
                     }
                     let slots = slots.next().expect("there is a slot for each kept draw");
@@ -139,13 +177,18 @@ impl<'a> Ensemble<'a> {
     /// The current points, or the last candidates, of all chains together.
     pub(crate) fn position(&self, which: fn(&Block) -> &Position) -> Position {
         let mut log_density: Vec<f64> = self.gather(move |b| &which(b).log_density).collect();
-        let mut points = Lanes::zeros(self.target.dimension(), log_density.len());
-        for (index, row) in points.iter_rows_mut().enumerate() {
-            let values = self.gather(move |block| which(block).points.row(index));
-            row.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
-        }
+        let join = |part: fn(&Position) -> &Lanes| {
+            let mut joined = Lanes::zeros(part(which(&self.blocks[0])).rows(), log_density.len());
+            for (index, row) in joined.iter_rows_mut().enumerate() {
+                let values = self.gather(move |block| part(which(block)).row(index));
+                row.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+            }
+            joined
+        };
+        let (points, gradient) =
+            (join(|position| &position.points), join(|position| &position.gradient));
         log_density.resize(points.width(), f64::NAN);
-        Position { points, log_density }
+        Position { points, log_density, gradient }
     }
 
     /// Each chain's step size.
@@ -163,7 +206,20 @@ fn keep_draw(block: &mut Block, values: &Lanes, keep: Keep<'_>, slots: &mut [&mu
     for (slot, sum) in slots[1].iter_mut().zip(&mut block.tally.probability) {
         *slot = std::mem::take(sum) / keep.thin as f64;
     }
-    for (slot, &column) in slots[STATISTICS.len()..].iter_mut().zip(keep.columns) {
+    if keep.selection.trajectories {
+        let Trajectories { leapfrogs, divergences, energy } = &mut block.trajectories;
+        for ((slot, recent), total) in
+            slots[2].iter_mut().zip(divergences).zip(&mut block.divergences)
+        {
+            *slot = f64::from(*recent > 0);
+            *total += std::mem::take(recent);
+        }
+        slots[3].fill(std::mem::take(leapfrogs).min(i32::MAX as u64) as f64);
+        slots[4].copy_from_slice(&energy[..chains]);
+    }
+    for (slot, &column) in
+        slots[keep.selection.statistics()..].iter_mut().zip(keep.selection.columns)
+    {
         slot.copy_from_slice(&values.row(column)[..chains]);
     }
 }

@@ -1,6 +1,6 @@
 //! Why sampling cannot start or go on.
 
-use crate::TargetError;
+use crate::{ProposalKind, TargetError};
 
 /// A failure of the sampler.
 #[derive(Debug, thiserror::Error)]
@@ -31,6 +31,10 @@ pub enum SamplerError {
     /// A starting value could not be set.
     #[error("`--init` cannot be used: {0}")]
     BadInit(String),
+
+    /// The proposal needs a gradient that the target lacks.
+    #[error("`{0}` needs the gradient, which this target does not give; use `walk` or `laplace`")]
+    NoGradient(ProposalKind),
 
     /// Newton's method failed where a Laplace approximation was asked for.
     #[error(

@@ -31,6 +31,11 @@ impl Gaussian {
         Self { centre: self.centre.clone(), factor: Factor::Diagonal(sds) }
     }
 
+    /// The largest standard deviation of another normal, in any direction, in units of this one's.
+    pub fn widest_spread(&self, other: &Self) -> f64 {
+        self.basis().solve_lower_triangular_unchecked(&other.basis()).singular_values().max()
+    }
+
     /// The root mean square of another normal's standard deviations, in units of this one's.
     pub fn relative_size(&self, other: &Self) -> f64 {
         let whitened = self.basis().solve_lower_triangular_unchecked(&other.basis());

@@ -18,11 +18,13 @@ mod target;
 mod warmup;
 
 pub use block::Chain;
-pub use ensemble::{Ensemble, Keep, Recorded, STATISTICS};
+pub use ensemble::{Ensemble, Keep, Recorded, STATISTICS, Selection, TRAJECTORY_STATISTICS};
 pub use error::SamplerError;
 pub use gaussian::Gaussian;
 pub use plan::{Init, Plan, ProposalKind, Shape, Tuning};
-pub use proposal::{Increment, Independence, Proposal, Step, Walk, WithoutHastings};
+pub use proposal::{
+    Hamiltonian, Increment, Independence, Length, Proposal, Slopes, Step, Walk, WithoutHastings,
+};
 pub use sampler::{Problem, Sampler, Snapshot};
 pub use target::{Column, Density, Guess, Target, TargetError};
-pub use warmup::{HeaviestWeight, PILOTS, Tails, Tuned};
+pub use warmup::{HeaviestWeight, PILOTS, Tails, Tuned, tail_acceptance};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use crate::proposal::{Increment, Independence, Walk};
+use crate::proposal::{Hamiltonian, Increment, Independence, Length, Walk, langevin};
 use crate::{Gaussian, Proposal};
 
 /// The built-in proposals.
@@ -23,7 +23,7 @@ use crate::{Gaussian, Proposal};
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum ProposalKind {
-    /// `laplace` where its importance weights are safe, and otherwise `walk`.
+    /// `laplace` where its importance weights are safe, and otherwise `hmc` or `walk`.
     #[default]
     Auto,
     /// A random walk with Gaussian steps.
@@ -32,11 +32,28 @@ pub enum ProposalKind {
     Uniform,
     /// The independence sampler on a Student-t.
     Laplace,
+    /// Langevin steps, which drift up the gradient.
+    Mala,
+    /// Hamiltonian trajectories.
+    Hmc,
 }
 
 impl ProposalKind {
-    /// The steps of the walk that this proposal is, or that its pilots explore with.
-    pub fn increment(self) -> Increment {
+    /// Whether the target must have a gradient.
+    pub fn uses_gradient(self) -> bool {
+        matches!(self, Self::Mala | Self::Hmc)
+    }
+
+    /// The acceptance rate that a scale is tuned for.
+    pub(crate) fn ideal_acceptance(self, dimension: usize) -> f64 {
+        match self {
+            Self::Mala => langevin::IDEAL_ACCEPTANCE,
+            Self::Hmc => Hamiltonian::IDEAL_ACCEPTANCE,
+            _ => Walk::ideal_acceptance(dimension),
+        }
+    }
+
+    fn increment(self) -> Increment {
         if self == Self::Uniform { Increment::Uniform } else { Increment::Normal }
     }
 
@@ -51,7 +68,12 @@ impl ProposalKind {
 
     /// The best scale for a Gaussian target of the proposal's shape.
     pub fn ideal_scale(self, dimension: usize) -> f64 {
-        if self == Self::Laplace { 1.0 } else { Walk::ideal_scale(self.increment(), dimension) }
+        match self {
+            Self::Laplace => 1.0,
+            Self::Mala => langevin::ideal_scale(dimension),
+            Self::Hmc => Hamiltonian::ideal_scale(dimension),
+            _ => Walk::ideal_scale(self.increment(), dimension),
+        }
     }
 }
 
@@ -118,7 +140,8 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(crate) fn kind(&self) -> ProposalKind {
+    /// The proposal, or `Auto` if it is still to be chosen.
+    pub fn kind(&self) -> ProposalKind {
         match self.proposal {
             ProposalKind::Auto if self.shape.is_some() || self.scale.is_some() => {
                 ProposalKind::Walk
@@ -146,14 +169,32 @@ pub struct Tuning {
     pub scale: f64,
     /// The degrees of freedom of an independence proposal.
     pub freedom: Option<f64>,
+    /// The length of a Hamiltonian trajectory.
+    pub length: Option<Length>,
 }
 
 impl Tuning {
+    /// The proposal that would be best if the target were `fit`.
+    pub fn ideal(proposal: ProposalKind, shape: Shape, fit: Gaussian) -> Self {
+        let length = (proposal == ProposalKind::Hmc).then(|| Length::for_spread(1.0));
+        Self {
+            proposal,
+            shape,
+            scale: proposal.ideal_scale(fit.centre.len()),
+            fit,
+            freedom: None,
+            length,
+        }
+    }
+
     /// The proposal itself. Its scale is carried by each [`Chain`](crate::Chain).
     pub fn build(&self) -> Box<dyn Proposal + Send> {
-        match self.proposal {
-            ProposalKind::Laplace => Box::new(self.independence()),
-            kind => Box::new(Walk { factor: self.fit.factor.clone(), increment: kind.increment() }),
+        let factor = self.fit.factor.clone();
+        match (self.proposal, self.length) {
+            (_, Some(length)) => Box::new(Hamiltonian { factor, length }),
+            (ProposalKind::Mala, _) => Box::new(langevin::proposal(factor)),
+            (ProposalKind::Laplace, _) => Box::new(self.independence()),
+            (kind, _) => Box::new(Walk { factor, increment: kind.increment() }),
         }
     }
 

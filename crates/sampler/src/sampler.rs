@@ -9,8 +9,8 @@ use crate::proposal::WithoutHastings;
 use crate::start::{Landscape, is_one_point};
 use crate::warmup::{self, PILOTS, Pilots, PilotsState, Trace, Tuned};
 use crate::{
-    Chain, Ensemble, Gaussian, Keep, Plan, Proposal, Recorded, SamplerError, Target, TargetError,
-    Tuning,
+    Chain, Ensemble, Gaussian, Keep, Plan, Proposal, Recorded, SamplerError, Selection, Target,
+    TargetError, Tuning,
 };
 
 /// What to sample, and how.
@@ -80,6 +80,9 @@ impl<'a> Sampler<'a> {
             problem.plan.scale.get_or_insert(1.0);
         }
         let Problem { target, plan, chains, .. } = &problem;
+        if plan.kind().uses_gradient() && !target.has_gradient() {
+            return Err(SamplerError::NoGradient(plan.kind()));
+        }
         let landscape = Landscape::survey(*target, plan)?;
         let cautions = landscape.modes.first().map_or(Vec::new(), |fit| target.cautions(fit));
         let phase = if warmup::needs_pilots(plan) {
@@ -171,19 +174,20 @@ impl<'a> Sampler<'a> {
         cloned && !is_one_point(self.problem.target, &self.problem.plan.init)
     }
 
-    /// Makes at least one warm-up step and at most `steps`. Given `columns`, records every step.
+    /// Makes at least one warm-up step and at most `steps`. Given a `selection`, records every step.
     pub fn warm_up(
         &mut self,
         steps: u64,
-        columns: Option<&[usize]>,
+        selection: Option<Selection<'_>>,
     ) -> Result<Option<Recorded>, TargetError> {
         let problem = &self.problem;
         let chains = match &mut self.phase {
             Phase::Chains(chains) => chains,
             Phase::Pilots(pilots) => {
-                let mut history = columns.map(|_| Recorded::default());
+                let mut history = selection.map(|_| Recorded::default());
                 for _ in 0..steps {
-                    let (step, tuned) = pilots.step(&problem.plan, columns.unwrap_or_default())?;
+                    let (step, tuned) =
+                        pilots.step(&problem.plan, selection.unwrap_or_default())?;
                     history.iter_mut().for_each(|all| inherit(all, &step, problem.chains.clone()));
                     if let Some(tuned) = tuned {
                         let ends = pilots.points();
@@ -196,7 +200,7 @@ impl<'a> Sampler<'a> {
             }
         };
         let steps = steps.min(chains.tuned.burn_in.saturating_sub(chains.steps));
-        let keep = columns.map(|columns| Keep { thin: 1, steps_before: chains.steps, columns });
+        let keep = selection.map(|selection| Keep { thin: 1, steps_before: 0, selection });
         let recorded = chains.run(problem, steps, keep)?;
         if steps > 0 && chains.steps == chains.tuned.burn_in {
             chains.ensemble.reset_tallies();
@@ -209,9 +213,9 @@ impl<'a> Sampler<'a> {
         &mut self,
         steps: u64,
         thin: u64,
-        columns: &[usize],
+        selection: Selection<'_>,
     ) -> Result<Recorded, TargetError> {
-        let keep = Keep { thin, steps_before: self.sampling_steps(), columns };
+        let keep = Keep { thin, steps_before: self.sampling_steps(), selection };
         let (problem, chains) = self.warmed()?;
         Ok(chains.run(problem, steps, Some(keep))?.unwrap_or_default())
     }
@@ -227,7 +231,7 @@ impl<'a> Sampler<'a> {
         let mut trace = Trace::new(dimension, problem.chains.len(), stride);
         for _ in 0..RECORDS {
             chains.run(problem, stride, None)?;
-            trace.push(&chains.ensemble.position(|block| &block.current));
+            trace.push(&chains.ensemble.position(|block| &block.current), &[]);
         }
         let previous = chains.tuned.tuning.fit.dense();
         Ok((trace.refit(&previous, true).unwrap_or(previous), trace.worst_rhat()))

@@ -120,7 +120,14 @@ impl<'a> Bench<'a> {
             gait: match acceptance_rate {
                 0.0 => Gait::Frozen,
                 ..0.05 => Gait::Stalls,
-                0.8.. if series.tuning.proposal != ProposalKind::Laplace => Gait::Crawls,
+                0.8..
+                    if !matches!(
+                        series.tuning.proposal,
+                        ProposalKind::Laplace | ProposalKind::Hmc
+                    ) =>
+                {
+                    Gait::Crawls
+                }
                 _ => Gait::Moves,
             },
             best: false,
@@ -149,7 +156,7 @@ impl<'a> Bench<'a> {
         for steps_before in (0..self.draws).step_by(stretch as usize) {
             check_cancelled(self.observer)?;
             let began = Instant::now();
-            let keep = Keep { thin: 1, steps_before, columns: &columns };
+            let keep = Keep { thin: 1, steps_before, selection: columns[..].into() };
             let Recorded { columns, draws } =
                 ensemble.sample(proposal, stretch.min(self.draws - steps_before), keep)?;
             seconds += began.elapsed().as_secs_f64();

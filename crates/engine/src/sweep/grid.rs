@@ -2,7 +2,9 @@
 
 use clap::Args;
 use manychain_kernel::triangular::Factor;
-use manychain_sampler::{Gaussian, ProposalKind, Shape, Tails, Tuning, laplace};
+use manychain_sampler::{
+    Gaussian, Length, ProposalKind, SamplerError, Shape, Tails, Tuning, laplace,
+};
 
 use super::{Cell, Start};
 use crate::error::refuse;
@@ -49,6 +51,10 @@ impl Grid {
         }
         if self.proposals.contains(&ProposalKind::Auto) {
             refuse!("`auto` has no scale to sweep; name the proposals to compare");
+        }
+        let needs_gradient = self.proposals.iter().find(|proposal| proposal.uses_gradient());
+        if let Some(&proposal) = needs_gradient.filter(|_| !model.target().has_gradient()) {
+            return Err(SamplerError::NoGradient(proposal).into());
         }
         if model.proposal().is_some() && !(self.proposals.is_empty() && self.shapes.is_empty()) {
             refuse!("a model with its own proposal can sweep only the scale");
@@ -99,7 +105,9 @@ impl Grid {
                 let scale =
                     proposal.ideal_scale(target.dimension()) / start.fit.relative_size(&fit);
                 let name = model.proposal().map_or(proposal.to_string(), |_| "custom".into());
-                let tuning = Tuning { proposal, shape, fit, scale, freedom };
+                let length = (proposal == ProposalKind::Hmc)
+                    .then(|| Length::for_spread(fit.widest_spread(&start.fit)));
+                let tuning = Tuning { proposal, shape, fit, scale, freedom, length };
                 all.push(Series {
                     name,
                     tuning,
@@ -142,8 +150,9 @@ impl Series {
 
     /// The scales to measure next, given the cells so far.
     pub fn next_scales(&mut self) -> Vec<f64> {
-        // An independence proposal fails much sooner on either side of its optimum.
-        let ratio = if self.tuning.proposal == ProposalKind::Laplace { 1.25 } else { 2.0 };
+        // The other proposals fail much sooner than a walk does, away from their optimum.
+        let is_walk = matches!(self.tuning.proposal, ProposalKind::Walk | ProposalKind::Uniform);
+        let ratio = if is_walk { 2.0 } else { 1.25 };
         let mut scales = match (self.cells.is_empty(), self.given.is_empty(), self.leader()) {
             (true, false, _) => self.given.clone(),
             (true, true, _) => (-SIDE..=SIDE)

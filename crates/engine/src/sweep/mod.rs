@@ -32,7 +32,7 @@ const MIXED_RHAT: f64 = 1.1;
 pub enum Gait {
     /// Neither extreme.
     Moves,
-    /// Over 80% of a walk's steps are accepted: they are too small.
+    /// Over 80% of a walk's or `mala`'s steps are accepted: they are too small.
     Crawls,
     /// Under 5% of steps are accepted.
     Stalls,
@@ -139,6 +139,7 @@ pub fn sweep(
         );
     }
     capacity::check_sampler(model, settings, dimension)?;
+    capacity::check_dense(model, "sweep a smaller version of the model")?;
     model.notices().iter().for_each(|notice| observer.notice(notice));
 
     with_threads(settings.options().threads, || {
@@ -253,8 +254,8 @@ impl Start {
 
     /// The chains, with this step size and no acceptances counted.
     fn at_scale(&self, scale: f64) -> Vec<Chain> {
-        let restart =
-            |chain: &Chain| Chain { scale, probability: 0.0, accepted: 0, ..chain.clone() };
-        self.chains.iter().map(restart).collect()
+        let (points, streams) =
+            self.chains.iter().map(|chain| (chain.point.clone(), chain.stream)).unzip();
+        Chain::fresh(points, streams, scale)
     }
 }

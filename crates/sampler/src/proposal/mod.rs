@@ -1,10 +1,13 @@
 //! Proposals: each yields candidates and a Hastings term, and decides nothing.
 
+mod hamiltonian;
 mod independence;
+pub(crate) mod langevin;
 mod walk;
 
 use manychain_kernel::{Lanes, Streams};
 
+pub use hamiltonian::{Hamiltonian, Length};
 pub use independence::Independence;
 pub use walk::{Increment, Walk};
 
@@ -17,6 +20,11 @@ use crate::{Target, TargetError};
 pub trait Proposal: Sync {
     /// Fills in `step.candidate` and, unless the proposal is symmetric, `step.log_hastings`.
     fn propose(&self, step: Step<'_>) -> Result<(), TargetError>;
+
+    /// Whether it needs `step.slopes`. It must then evaluate its own candidates.
+    fn uses_gradient(&self) -> bool {
+        false
+    }
 }
 
 /// What a proposal reads and writes, for one step of a block of chains.
@@ -34,6 +42,34 @@ pub struct Step<'a> {
     pub streams: &'a mut Streams,
     /// The density being sampled.
     pub target: &'a dyn Target,
+    /// How many steps the chains have made. It is the same in every block.
+    pub index: u64,
+    /// For a proposal that [uses the gradient](Proposal::uses_gradient).
+    pub slopes: Option<Slopes<'a>>,
+}
+
+/// The target at both ends of a step, so that no gradient is computed twice.
+#[non_exhaustive]
+pub struct Slopes<'a> {
+    /// The log density at x.
+    pub log_density: &'a [f64],
+    /// Its gradient.
+    pub gradient: &'a Lanes,
+    /// To be filled in by [`Target::gradient`] at y.
+    pub candidate_log_density: &'a mut [f64],
+    /// Likewise.
+    pub candidate_gradient: &'a mut Lanes,
+    /// Two buffers of the points' size.
+    pub scratch: &'a mut [Lanes; 2],
+    pub(crate) trajectories: &'a mut Trajectories,
+}
+
+/// What a block's Hamiltonian moves have done since its last kept draw.
+pub(crate) struct Trajectories {
+    pub leapfrogs: u64,
+    pub divergences: Vec<u64>,
+    /// At the start of the last one.
+    pub energy: Vec<f64>,
 }
 
 /// A proposal with its Hastings term dropped. It samples the wrong density unless it is symmetric.
@@ -44,5 +80,9 @@ impl Proposal for WithoutHastings<'_> {
         self.0.propose(Step { log_hastings: &mut *step.log_hastings, ..step })?;
         step.log_hastings.fill(0.0);
         Ok(())
+    }
+
+    fn uses_gradient(&self) -> bool {
+        self.0.uses_gradient()
     }
 }

@@ -3,6 +3,8 @@
 //! The pilots do not depend on how many chains are wanted, so a shard can repeat them and then run
 //! only its own chains.
 
+mod hamiltonian;
+mod metric;
 mod pilots;
 mod stage;
 mod trace;
@@ -10,6 +12,7 @@ mod weights;
 
 use serde::{Deserialize, Serialize};
 
+pub use metric::tail_acceptance;
 pub(crate) use pilots::{Pilots, PilotsState};
 pub(crate) use trace::Trace;
 pub use weights::{HeaviestWeight, Tails};
@@ -19,6 +22,9 @@ use crate::{Gaussian, Plan, ProposalKind, Shape, Target, TargetError, Tuning};
 
 /// The number of pilot chains. Chain k starts where pilot k mod 32 ended.
 pub const PILOTS: usize = 32;
+
+/// Above this dimension no dense shape is learnt by default, so that cost stays linear.
+const MOST_DENSE: usize = 200;
 
 /// The frozen result of warm-up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,25 +47,30 @@ pub(crate) fn needs_pilots(plan: &Plan) -> bool {
     open && plan.warmup.is_none_or(|steps| steps >= stage::SHORTEST_WARMUP)
 }
 
-/// The walk that the plan asks for, before anything is learnt: a learnt shape starts from the
-/// Laplace approximation if there is one.
-fn first_walk(plan: &Plan, landscape: &Landscape, dimension: usize) -> Tuning {
+/// A proposal before anything is learnt: a learnt shape starts from the Laplace approximation if
+/// there is one.
+fn first_tuning(
+    proposal: ProposalKind,
+    plan: &Plan,
+    landscape: &Landscape,
+    dimension: usize,
+) -> Tuning {
     let standard = Gaussian::standard(dimension);
-    let known = landscape.modes.first().unwrap_or(&standard);
-    let fit = match plan.shape() {
-        Shape::Identity => {
-            Gaussian { centre: known.centre.clone(), factor: standard.factor.clone() }
+    let known = landscape.modes.first();
+    let shape = match plan.shape() {
+        Shape::Dense if plan.shape.is_none() && dimension > MOST_DENSE => {
+            known.map_or(Shape::Diagonal, |_| Shape::Laplace)
         }
-        Shape::Diagonal => known.diagonal(),
-        Shape::Dense if landscape.modes.is_empty() => standard.dense(),
-        Shape::Dense | Shape::Laplace => known.clone(),
+        shape => shape,
     };
-    let proposal = match plan.kind() {
-        ProposalKind::Uniform => ProposalKind::Uniform,
-        _ => ProposalKind::Walk,
+    let fit = match (shape, known) {
+        (Shape::Identity, Some(known)) => Gaussian { centre: known.centre.clone(), ..standard },
+        (Shape::Diagonal, Some(known)) => known.diagonal(),
+        (_, Some(known)) => known.clone(),
+        (Shape::Dense, None) => standard.dense(),
+        (_, None) => standard,
     };
-    let scale = proposal.ideal_scale(dimension);
-    Tuning { proposal, shape: plan.shape(), fit, scale, freedom: None }
+    Tuning::ideal(proposal, shape, fit)
 }
 
 /// The independence proposal on a fit, and the heaviest weight that probing its tails finds.
@@ -71,8 +82,11 @@ fn independence(
 ) -> Result<(Tuning, HeaviestWeight), TargetError> {
     let (tails, scale) = (Tails::probe(target, &fit)?, plan.scale.unwrap_or(1.0));
     let freedom = plan.freedom.unwrap_or_else(|| tails.freedom(scale));
-    let tuning =
-        Tuning { proposal: ProposalKind::Laplace, shape, fit, scale, freedom: Some(freedom) };
+    let tuning = Tuning {
+        scale,
+        freedom: Some(freedom),
+        ..Tuning::ideal(ProposalKind::Laplace, shape, fit)
+    };
     Ok((tuning, tails.heaviest(freedom, scale)))
 }
 
@@ -82,14 +96,16 @@ pub(crate) fn untuned(
     plan: &Plan,
     landscape: &Landscape,
 ) -> Result<Tuned, TargetError> {
-    let walk = first_walk(plan, landscape, target.dimension());
+    let kind = if plan.kind() == ProposalKind::Auto { ProposalKind::Walk } else { plan.kind() };
+    let first = first_tuning(kind, plan, landscape, target.dimension());
     let (tuning, heaviest) = if plan.kind() == ProposalKind::Laplace {
-        let (tuning, heaviest) = independence(target, plan, walk.shape, walk.fit)?;
+        let (tuning, heaviest) = independence(target, plan, first.shape, first.fit)?;
         (tuning, Some(heaviest))
     } else {
-        (Tuning { scale: plan.scale.unwrap_or(walk.scale), ..walk }, None)
+        (Tuning { scale: plan.scale.unwrap_or(first.scale), ..first }, None)
     };
     // Some thirty autocorrelation times of a well-scaled walk.
-    let burn_in = plan.warmup.unwrap_or(100 * target.dimension().max(10) as u64);
+    let slowness = if kind.uses_gradient() { 0 } else { target.dimension() as u64 };
+    let burn_in = plan.warmup.unwrap_or(100 * slowness.max(10));
     Ok(Tuned { tuning, pilot_steps: 0, burn_in, autocorrelation_time: None, heaviest })
 }

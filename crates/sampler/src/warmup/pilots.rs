@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use manychain_kernel::{Purpose, StreamState};
+use manychain_kernel::{Lanes, Purpose, StreamState};
 use serde::{Deserialize, Serialize};
 
 use super::stage::{Next, Schedule, Stage, Task};
@@ -10,7 +10,8 @@ use super::weights::log_weights;
 use super::{PILOTS, Tuned};
 use crate::start::Landscape;
 use crate::{
-    Chain, Ensemble, Keep, Plan, Proposal, Recorded, SamplerError, Target, TargetError, Walk,
+    Chain, Ensemble, Keep, Plan, Proposal, ProposalKind, Recorded, SamplerError, Selection, Target,
+    TargetError,
 };
 
 /// The pilots meet after every step, so they share out the cores only if a step takes this long.
@@ -41,17 +42,15 @@ impl<'a> Pilots<'a> {
         let points = landscape.starts(target, &plan.init, plan.seed, 0..PILOTS)?;
         let (schedule, stage) = Schedule::begin(target, plan, landscape)?;
         let streams = StreamState::seeded(plan.seed, Purpose::Pilots, 0..PILOTS);
-        let chains = Chain::fresh(points, streams, stage.tuning.scale);
+        let mut chains = Chain::fresh(points, streams, stage.tuning.scale);
+        if matches!(stage.task, Task::Settle { .. }) && landscape.modes.is_empty() {
+            limit_first_steps(target, &mut chains)?;
+        }
         Ok(Self::restore(target, PilotsState { chains, schedule, stage })?)
     }
 
     pub fn restore(target: &'a dyn Target, state: PilotsState) -> Result<Self, TargetError> {
-        // The clock picks the block width only, which no draw depends on.
-        let began = Instant::now();
-        let mut ensemble = Ensemble::with_width(target, &state.chains, PILOTS)?;
-        if began.elapsed() > WORTH_SHARING {
-            ensemble = Ensemble::new(target, &state.chains)?;
-        }
+        let ensemble = ensemble_of(target, &state.chains)?;
         let proposal = state.stage.tuning.build();
         Ok(Self { target, ensemble, proposal, schedule: state.schedule, stage: state.stage })
     }
@@ -73,15 +72,17 @@ impl<'a> Pilots<'a> {
     pub fn step(
         &mut self,
         plan: &Plan,
-        columns: &[usize],
+        selection: Selection<'_>,
     ) -> Result<(Recorded, Option<Tuned>), TargetError> {
-        let keep = Keep { thin: 1, steps_before: self.schedule.steps, columns };
+        let keep = Keep { thin: 1, steps_before: 0, selection };
         let recorded = self.ensemble.sample(&*self.proposal, 1, keep)?;
         self.schedule.steps += 1;
         self.stage.done += 1;
         self.adapt(plan, &recorded.columns[1]);
         if self.stage.done.is_multiple_of(self.stage.trace.stride) {
-            self.stage.trace.push(&self.ensemble.position(|block| &block.current));
+            self.stage
+                .trace
+                .push(&self.ensemble.position(|block| &block.current), &recorded.columns[1]);
         }
         if self.stage.done < self.stage.length {
             return Ok((recorded, None));
@@ -90,7 +91,15 @@ impl<'a> Pilots<'a> {
         let scales = self.ensemble.scales_mut().map(|scale| *scale).collect();
         match self.schedule.after(self.target, plan, &self.stage, scales)? {
             Next::Done(tuned) => return Ok((recorded, Some(tuned))),
-            Next::Stage { stage, keep_scales } => {
+            Next::Stage { stage, keep_scales, restarts } => {
+                if !restarts.is_empty() {
+                    let mut chains = self.ensemble.chains();
+                    for (lagging, leading) in restarts {
+                        let Chain { point, scale, .. } = chains[leading].clone();
+                        (chains[lagging].point, chains[lagging].scale) = (point, scale);
+                    }
+                    self.ensemble = ensemble_of(self.target, &chains)?;
+                }
                 if !keep_scales {
                     self.ensemble.scales_mut().for_each(|scale| *scale = stage.tuning.scale);
                 }
@@ -103,11 +112,15 @@ impl<'a> Pilots<'a> {
     /// Does the stage's task, given each chain's acceptance probability at this step. Step sizes
     /// follow Robbins and Monro: log scale += gain (probability - ideal), with a falling gain.
     fn adapt(&mut self, plan: &Plan, probabilities: &[f64]) {
-        let ideal = Walk::ideal_acceptance(self.target.dimension());
-        let gain = 2.0 / (3.0 + self.stage.done as f64).sqrt();
-        let nudge = |scale: f64, probability: f64| {
-            (scale * libm::exp(gain * (probability - ideal))).clamp(1e-150, 1e150)
-        };
+        let tuning = &self.stage.tuning;
+        let is_hamiltonian = tuning.proposal == ProposalKind::Hmc;
+        let ideal = tuning.proposal.ideal_acceptance(self.target.dimension());
+        let done = self.stage.done as f64;
+        let gain =
+            if is_hamiltonian { 1.5 / (1.0 + done).sqrt() } else { 2.0 / (3.0 + done).sqrt() };
+        let limit = |scale: f64| scale.clamp(1e-150, 1e150);
+        let nudge =
+            |scale: f64, probability: f64| limit(scale * libm::exp(gain * (probability - ideal)));
         let steps_left = self.stage.length - self.stage.done;
         let is_averaged = steps_left < self.stage.averaged_steps();
         let tuning = &mut self.stage.tuning;
@@ -117,10 +130,24 @@ impl<'a> Pilots<'a> {
                     *scale = nudge(*scale, probability);
                 }
             }
+            Task::Settle { .. } => {
+                for (scale, &probability) in self.ensemble.scales_mut().zip(probabilities) {
+                    let factors = [(0.8, 1.5), (0.4, 1.0), (0.01, 0.6)];
+                    let factor = factors.iter().find(|(least, _)| probability > *least);
+                    *scale = limit(*scale * factor.map_or(0.25, |&(_, factor)| factor));
+                }
+            }
             Task::Tune { .. } if plan.scale.is_some() => {}
-            Task::Tune { log_scale_sum } => {
-                tuning.scale =
-                    nudge(tuning.scale, probabilities.iter().sum::<f64>() / PILOTS as f64);
+            Task::Adapt { log_scale_sum } | Task::Tune { log_scale_sum } => {
+                // The harmonic mean heeds a single chain for which the step is too large.
+                let pooled = match is_hamiltonian {
+                    true => {
+                        PILOTS as f64
+                            / probabilities.iter().map(|p| 1.0 / p.max(1e-10)).sum::<f64>()
+                    }
+                    false => probabilities.iter().sum::<f64>() / PILOTS as f64,
+                };
+                tuning.scale = nudge(tuning.scale, pooled);
                 self.ensemble.scales_mut().for_each(|scale| *scale = tuning.scale);
                 if is_averaged {
                     *log_scale_sum += libm::log(tuning.scale);
@@ -139,4 +166,22 @@ impl<'a> Pilots<'a> {
             }
         }
     }
+}
+
+/// The clock picks the block width only, which no draw depends on.
+fn ensemble_of<'a>(target: &'a dyn Target, chains: &[Chain]) -> Result<Ensemble<'a>, TargetError> {
+    let began = Instant::now();
+    let together = Ensemble::with_width(target, chains, PILOTS)?;
+    if began.elapsed() > WORTH_SHARING { Ensemble::new(target, chains) } else { Ok(together) }
+}
+
+/// With nothing known of the scales, a first step is min(1, 1 / |gradient|).
+fn limit_first_steps(target: &dyn Target, chains: &mut [Chain]) -> Result<(), TargetError> {
+    let points = Lanes::from_points(&chains.iter().map(|chain| &chain.point).collect::<Vec<_>>());
+    let mut gradient = points.clone();
+    target.gradient(&points, &mut vec![0.0; points.width()], &mut gradient)?;
+    for (lane, chain) in chains.iter_mut().enumerate() {
+        chain.scale = 1.0 / gradient.lane(lane).fold(0.0, libm::hypot).clamp(1.0, 1e150).max(1.0);
+    }
+    Ok(())
 }

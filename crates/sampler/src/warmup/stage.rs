@@ -1,16 +1,19 @@
 //! The order of warm-up: which stage follows which, and for how long.
 //!
 //! ```text
-//! Trial of the t on the Laplace fit -> Learn, in growing windows -> Trial on the learnt fit -> Tune
+//! Trial of the t on the Laplace fit
+//!   -> with a gradient:  Settle -> Adapt, in growing windows -> Tune -> Trial on the learnt fit
+//!   -> without:          Learn, in growing windows -> Trial on the learnt fit -> Tune
 //! ```
 //!
 //! A plan skips what it does not need, and a trial that passes ends the warm-up.
 
 use serde::{Deserialize, Serialize};
 
+use super::hamiltonian::median;
 use super::trace::Trace;
 use super::weights::{HeaviestPoint, effective_share, log_weights};
-use super::{HeaviestWeight, PILOTS, Tuned, first_walk, independence};
+use super::{HeaviestWeight, MOST_DENSE, PILOTS, Tails, Tuned, first_tuning, independence};
 use crate::start::Landscape;
 use crate::{Plan, ProposalKind, Shape, Target, TargetError, Tuning};
 
@@ -19,13 +22,16 @@ pub const SHORTEST_WARMUP: u64 = 20;
 
 const TRIAL_STEPS: u64 = 50;
 const TUNE_STEPS: u64 = 200;
-const MOST_RECORDS: u64 = 256;
+const HAMILTONIAN_TUNE_STEPS: u64 = 60;
 
 /// The split R-hat below which a window has mixed. It then spans some ten autocorrelation times.
 const MIXED_RHAT: f64 = 1.1;
 
-/// `auto` wants at least this effective share of the independence proposal's candidates.
-const LEAST_SHARE: f64 = 0.25;
+/// Where moves out of some tail are accepted less often than this, the step size is halved.
+const LEAST_TAIL_ACCEPTANCE: f64 = 0.7;
+
+/// Up to this dimension, `auto` walks on a target that has a hard edge.
+const MOST_FOR_EDGES: usize = 20;
 
 /// What a stage does at each step.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,7 +40,11 @@ pub enum Task {
     Trial { probed: HeaviestWeight, heaviest: HeaviestPoint, candidates: Vec<f64> },
     /// Runs a walk in which each chain adapts a step size of its own, so that none is left behind.
     Learn,
-    /// Runs a walk with one step size, adapted to the pooled acceptance unless it was given.
+    /// The same with short trajectories. `levels` are the chains' in the last of `windows` before.
+    Settle { windows: usize, levels: Vec<f64> },
+    /// Runs full trajectories with one step size, adapted to the pooled acceptance.
+    Adapt { log_scale_sum: f64 },
+    /// Runs the final kernel with one step size, adapted likewise unless it was given.
     Tune { log_scale_sum: f64 },
 }
 
@@ -49,44 +59,60 @@ pub struct Stage {
 }
 
 impl Stage {
-    fn new(task: Task, tuning: Tuning, length: u64) -> Self {
-        let trace = Trace::new(tuning.fit.centre.len(), PILOTS, length.div_ceil(MOST_RECORDS));
+    pub fn new(task: Task, tuning: Tuning, length: u64) -> Self {
+        let trace = Trace::for_steps(tuning.fit.centre.len(), PILOTS, length);
         Self { task, tuning, length, done: 0, trace }
     }
 
-    /// The steps of a `Tune` stage whose step sizes are averaged: its second half.
+    /// The steps whose shared step sizes are averaged: the second half.
     pub fn averaged_steps(&self) -> u64 {
         self.length.div_ceil(2)
+    }
+
+    /// The geometric mean of those step sizes.
+    pub fn tuned_scale(&self) -> f64 {
+        match self.task {
+            Task::Adapt { log_scale_sum } | Task::Tune { log_scale_sum } => {
+                libm::exp(log_scale_sum / self.averaged_steps() as f64)
+            }
+            _ => self.tuning.scale,
+        }
     }
 }
 
 /// What follows a stage.
 pub enum Next {
-    /// Another. With `keep_scales`, each chain carries on with the step size that it reached.
     Stage {
         stage: Stage,
+        /// Whether each chain carries on with the step size that it reached.
         keep_scales: bool,
+        /// Chains that move to where another is.
+        restarts: Vec<(usize, usize)>,
     },
     Done(Tuned),
 }
 
 impl From<Stage> for Next {
     fn from(stage: Stage) -> Self {
-        Self::Stage { stage, keep_scales: false }
+        Self::Stage { stage, keep_scales: false, restarts: Vec::new() }
     }
 }
 
 /// What warm-up carries from stage to stage.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Schedule {
-    /// The best walk so far.
-    walk: Tuning,
-    /// The length of the next `Learn` window, or of the last if learning is over.
-    window: u64,
-    learnt: bool,
+    /// The best local proposal so far.
+    pub(super) best: Tuning,
+    /// Its autocorrelation time, once it is tuned.
+    time: Option<f64>,
+    /// The length of the next window, or of the last if learning is over.
+    pub(super) window: u64,
+    pub(super) learnt: bool,
+    /// Whether the last window mixed.
+    pub(super) mixed: bool,
     /// The steps made, and the most that may be.
     pub steps: u64,
-    budget: u64,
+    pub(super) budget: u64,
 }
 
 impl Schedule {
@@ -96,29 +122,34 @@ impl Schedule {
         landscape: &Landscape,
     ) -> Result<(Self, Stage), TargetError> {
         let dimension = target.dimension() as u64;
+        let explorer = match plan.kind() {
+            ProposalKind::Auto if target.has_gradient() => ProposalKind::Hmc,
+            ProposalKind::Hmc | ProposalKind::Mala => ProposalKind::Hmc,
+            ProposalKind::Uniform => ProposalKind::Uniform,
+            _ => ProposalKind::Walk,
+        };
         // A walk of the right shape has an autocorrelation time near 3.3 d.
         let window = landscape.sole_mode().map_or(10, |_| 40) * dimension;
         let schedule = Self {
-            walk: first_walk(plan, landscape, target.dimension()),
+            best: first_tuning(explorer, plan, landscape, target.dimension()),
+            time: None,
             window: window.max(60),
             learnt: false,
+            mixed: false,
             steps: 0,
             budget: plan.warmup.map_or(400 * dimension.max(75), |steps| steps - steps / 4),
         };
         let first_trial = match plan.kind() {
             ProposalKind::Auto => landscape.sole_mode().map(|fit| (Shape::Laplace, fit)),
             ProposalKind::Laplace if !plan.shape().is_learnt() => {
-                Some((plan.shape(), &schedule.walk.fit))
+                Some((plan.shape(), &schedule.best.fit))
             }
             _ => None,
         };
-        let trial = match first_trial {
-            Some((shape, fit)) => {
-                schedule.trial(plan, independence(target, plan, shape, fit.clone())?, None)
-            }
-            None => None,
-        };
-        let stage = trial.unwrap_or_else(|| schedule.learn());
+        let proposal =
+            first_trial.map(|(shape, fit)| independence(target, plan, shape, fit.clone()));
+        let trial = proposal.transpose()?.and_then(|proposal| schedule.trial(plan, proposal, None));
+        let stage = trial.unwrap_or_else(|| schedule.explore());
         Ok((schedule, stage))
     }
 
@@ -130,23 +161,59 @@ impl Schedule {
         stage: &Stage,
         scales: Vec<f64>,
     ) -> Result<Next, TargetError> {
-        Ok(match &stage.task {
-            Task::Learn => self.after_window(target, plan, &stage.trace, scales)?,
+        match &stage.task {
+            Task::Learn => self.after_window(target, plan, &stage.trace, scales),
+            Task::Settle { windows, levels } => {
+                let next = self.after_settling(&stage.trace, (*windows, levels), scales);
+                let has_settled = matches!(&next, Next::Stage { stage, .. } if matches!(stage.task, Task::Adapt { .. }));
+                Ok(if has_settled && self.walks_instead(target, plan)? {
+                    self.explore().into()
+                } else {
+                    next
+                })
+            }
+            Task::Adapt { .. } => Ok(self.after_adapting(plan, stage)),
+            Task::Tune { .. } => self.after_tuning(target, plan, stage),
             Task::Trial { probed, heaviest, candidates } => {
                 let heaviest = probed.max(heaviest.normalised(candidates));
-                let is_safe = heaviest.weight <= self.weight_limit()
-                    && effective_share(candidates) >= LEAST_SHARE;
-                match is_safe || plan.kind() == ProposalKind::Laplace {
-                    true => self.finish(plan, stage, stage.tuning.scale, Some(heaviest)),
-                    false if self.learnt => self.tune(plan).into(),
-                    false => self.learn().into(),
-                }
+                let (heaviest_allowed, least_share) = self.trial_limits();
+                let is_safe = heaviest.weight <= heaviest_allowed
+                    && effective_share(candidates) >= least_share;
+                Ok(match self.time {
+                    _ if is_safe || plan.kind() == ProposalKind::Laplace => {
+                        let time = stage.trace.autocorrelation_time();
+                        self.finish(plan, stage.tuning.clone(), time, Some(heaviest))
+                    }
+                    Some(time) => self.finish(plan, self.best.clone(), time, None),
+                    None if self.learnt => self.tune(plan).into(),
+                    None => self.explore().into(),
+                })
             }
-            Task::Tune { log_scale_sum } => {
-                let tuned = libm::exp(log_scale_sum / stage.averaged_steps() as f64);
-                self.finish(plan, stage, plan.scale.unwrap_or(tuned), None)
-            }
-        })
+        }
+    }
+
+    fn explore(&self) -> Stage {
+        match self.best.proposal {
+            ProposalKind::Hmc => self.first_climb(),
+            _ => Stage::new(
+                Task::Learn,
+                self.best.clone(),
+                self.window.min(self.learning_room()).max(1),
+            ),
+        }
+    }
+
+    /// A trajectory that crosses the edge of the support is lost however small its steps, so `auto`
+    /// turns to the walk if the edge is near.
+    fn walks_instead(&mut self, target: &dyn Target, plan: &Plan) -> Result<bool, TargetError> {
+        let dimension = target.dimension();
+        let may_walk = plan.kind() == ProposalKind::Auto && dimension <= MOST_FOR_EDGES;
+        if !(may_walk && Tails::probe(target, &self.best.fit)?.meets_edge()) {
+            return Ok(false);
+        }
+        self.best = Tuning::ideal(ProposalKind::Walk, self.best.shape, self.best.fit.clone());
+        self.window = (10 * dimension as u64).max(60);
+        Ok(true)
     }
 
     fn after_window(
@@ -154,87 +221,128 @@ impl Schedule {
         target: &dyn Target,
         plan: &Plan,
         trace: &Trace,
-        mut scales: Vec<f64>,
+        scales: Vec<f64>,
     ) -> Result<Next, TargetError> {
-        let mixed = trace.worst_rhat() < MIXED_RHAT;
-        let refit = plan.shape().is_learnt().then(|| trace.refit(&self.walk.fit, mixed)).flatten();
+        self.mixed = trace.worst_rhat() < MIXED_RHAT;
+        let refit =
+            self.best.shape.is_learnt().then(|| trace.refit(&self.best.fit, self.mixed)).flatten();
         let keep_scales = refit.is_none();
-        scales.sort_by(f64::total_cmp);
-        self.walk.scale = scales[scales.len() / 2];
+        self.best.scale = median(scales);
         if let Some(fit) = refit {
-            self.walk.fit = fit;
-            self.walk.scale = self.walk.proposal.ideal_scale(target.dimension());
+            self.best = Tuning::ideal(self.best.proposal, self.best.shape, fit);
         }
-        if !mixed && self.learning_room() >= self.window {
+        if !self.mixed && self.learning_room() >= self.window {
             self.window += self.window / 2;
-            return Ok(Next::Stage { stage: self.learn(), keep_scales });
+            return Ok(Next::Stage { stage: self.explore(), keep_scales, restarts: Vec::new() });
         }
-
         self.learnt = true;
-        let mut trial = None;
-        if plan.kind() == ProposalKind::Laplace || (plan.kind() == ProposalKind::Auto && mixed) {
-            let proposal = independence(target, plan, self.walk.shape, self.walk.fit.clone())?;
-            trial = self.trial(plan, proposal, Some(trace));
-        }
-        Ok(trial.unwrap_or_else(|| self.tune(plan)).into())
+        Ok(self.trial_on_learnt_fit(target, plan, trace)?.unwrap_or_else(|| self.tune(plan)).into())
     }
 
-    /// The heaviest weight at which an independence sampler still beats an ideal walk.
-    fn weight_limit(&self) -> f64 {
-        (3.0 * self.walk.fit.centre.len() as f64).max(10.0)
+    fn after_tuning(
+        &mut self,
+        target: &dyn Target,
+        plan: &Plan,
+        stage: &Stage,
+    ) -> Result<Next, TargetError> {
+        let is_hamiltonian = self.best.proposal == ProposalKind::Hmc;
+        let is_too_large = is_hamiltonian && stage.trace.tail_acceptance() < LEAST_TAIL_ACCEPTANCE;
+        self.best.scale =
+            plan.scale.unwrap_or(stage.tuned_scale() / if is_too_large { 2.0 } else { 1.0 });
+        let time = *self.time.insert(stage.trace.autocorrelation_time());
+        if is_hamiltonian
+            && let Some(trial) = self.trial_on_learnt_fit(target, plan, &stage.trace)?
+        {
+            return Ok(trial.into());
+        }
+        Ok(self.finish(plan, self.best.clone(), time, None))
+    }
+
+    /// The heaviest weight, and the least effective share of candidates, at which an independence
+    /// sampler still beats the alternative.
+    fn trial_limits(&self) -> (f64, f64) {
+        match self.best.proposal {
+            ProposalKind::Hmc => (10.0, 0.4),
+            _ => ((3.0 * self.best.fit.centre.len() as f64).max(10.0), 0.25),
+        }
     }
 
     /// The steps left for learning, once the last trial and the tuning have theirs.
-    fn learning_room(&self) -> u64 {
+    pub(super) fn learning_room(&self) -> u64 {
         let reserved = (self.budget / 2).min(TRIAL_STEPS + TUNE_STEPS);
         (self.budget - reserved).saturating_sub(self.steps)
     }
 
-    fn learn(&self) -> Stage {
-        Stage::new(Task::Learn, self.walk.clone(), self.window.min(self.learning_room()))
+    fn trial_steps(&self) -> u64 {
+        TRIAL_STEPS.min(self.budget / 6)
     }
 
-    /// A trial, unless `auto` has already ruled the proposal out. The draws of a walk count as
+    fn trial_on_learnt_fit(
+        &self,
+        target: &dyn Target,
+        plan: &Plan,
+        trace: &Trace,
+    ) -> Result<Option<Stage>, TargetError> {
+        let is_promising =
+            plan.kind() == ProposalKind::Auto && self.mixed && target.dimension() <= MOST_DENSE;
+        if !(is_promising || plan.kind() == ProposalKind::Laplace) {
+            return Ok(None);
+        }
+        let proposal = independence(target, plan, self.best.shape, self.best.fit.clone())?;
+        Ok(self.trial(plan, proposal, Some(trace)))
+    }
+
+    /// A trial, unless `auto` has already ruled the proposal out. The pilots' own draws count as
     /// evidence, since they reach tails that the candidates may not.
     fn trial(
         &self,
         plan: &Plan,
         (tuning, probed): (Tuning, HeaviestWeight),
-        walked: Option<&Trace>,
+        explored: Option<&Trace>,
     ) -> Option<Stage> {
-        if plan.kind() == ProposalKind::Auto && probed.weight > self.weight_limit() {
+        if plan.kind() == ProposalKind::Auto && probed.weight > self.trial_limits().0 {
             return None;
         }
         let mut heaviest = HeaviestPoint::NONE;
-        if let Some(draws) = walked.map(Trace::position) {
+        if let Some(draws) = explored.map(Trace::position) {
             heaviest.include(&tuning.fit, &draws, &log_weights(&tuning, &draws));
         }
-        let task = Task::Trial { probed, heaviest, candidates: Vec::new() };
-        Some(Stage::new(task, tuning, TRIAL_STEPS.min(self.budget / 4)))
+        Some(Stage::new(
+            Task::Trial { probed, heaviest, candidates: Vec::new() },
+            tuning,
+            self.trial_steps(),
+        ))
     }
 
     /// Long enough to measure the autocorrelation time too, where that is within reason.
-    fn tune(&self, plan: &Plan) -> Stage {
-        let longest = 100 * self.walk.fit.centre.len().max(10) as u64;
-        let length = (self.window / 2).clamp(TUNE_STEPS, longest).min(self.budget - self.steps);
-        let tuning = Tuning { scale: plan.scale.unwrap_or(self.walk.scale), ..self.walk.clone() };
-        Stage::new(Task::Tune { log_scale_sum: 0.0 }, tuning, length)
+    pub(super) fn tune(&self, plan: &Plan) -> Stage {
+        let room = self.budget.saturating_sub(self.steps);
+        let length = if self.best.proposal == ProposalKind::Hmc {
+            let wanted = if self.mixed { self.window / 2 } else { self.window };
+            wanted.max(HAMILTONIAN_TUNE_STEPS).min(room.saturating_sub(self.trial_steps()))
+        } else {
+            let longest = 100 * self.best.fit.centre.len().max(10) as u64;
+            (self.window / 2).clamp(TUNE_STEPS, longest).min(room)
+        };
+        let tuning = Tuning { scale: plan.scale.unwrap_or(self.best.scale), ..self.best.clone() };
+        Stage::new(Task::Tune { log_scale_sum: 0.0 }, tuning, length.max(1))
     }
 
     fn finish(
         &self,
         plan: &Plan,
-        last: &Stage,
-        scale: f64,
+        tuning: Tuning,
+        time: f64,
         heaviest: Option<HeaviestWeight>,
     ) -> Next {
-        let time = last.trace.autocorrelation_time();
         // The correlation between clones of one pilot falls as exp(-4 steps / time).
         let forgetting = (3.0 * time).max(heaviest.map_or(0.0, |h| h.weight.min(1000.0))).max(10.0);
         Next::Done(Tuned {
-            tuning: Tuning { scale, ..last.tuning.clone() },
+            tuning,
             pilot_steps: self.steps,
-            burn_in: plan.warmup.map_or(forgetting.ceil() as u64, |steps| steps - self.steps),
+            burn_in: plan
+                .warmup
+                .map_or(forgetting.ceil() as u64, |steps| steps.saturating_sub(self.steps)),
             autocorrelation_time: Some(time),
             heaviest,
         })

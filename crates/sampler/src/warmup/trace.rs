@@ -13,27 +13,49 @@ use crate::accept::Position;
 /// Evenly spaced states of some chains.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trace {
-    chains: usize,
+    pub(super) chains: usize,
     /// Steps between records.
     pub(crate) stride: u64,
     /// The coordinates and then the log density, each as `[record * chains + chain]`.
     series: Vec<Vec<f64>>,
+    /// Likewise the gradient, under a proposal that uses it.
+    pub(super) gradients: Vec<Vec<f64>>,
+    /// Likewise the acceptance probability of the step that led to each record, if it was given.
+    pub(super) probabilities: Vec<f64>,
 }
 
 impl Trace {
     pub(crate) fn new(dimension: usize, chains: usize, stride: u64) -> Self {
-        Self { chains, stride, series: vec![Vec::new(); dimension + 1] }
+        let series = vec![Vec::new(); dimension + 1];
+        Self { chains, stride, series, gradients: Vec::new(), probabilities: Vec::new() }
     }
 
-    pub(crate) fn push(&mut self, position: &Position) {
+    /// Room for a window of `steps`: up to 256 records, and fewer where they would be large.
+    pub(crate) fn for_steps(dimension: usize, chains: usize, steps: u64) -> Self {
+        let records = ((1 << 22) / (dimension * chains)).clamp(20, 256) as u64;
+        Self::new(dimension, chains, steps.div_ceil(records))
+    }
+
+    pub(crate) fn push(&mut self, position: &Position, probabilities: &[f64]) {
         let rows = position.points.iter_rows().chain([position.log_density.as_slice()]);
-        for (series, row) in self.series.iter_mut().zip(rows) {
+        self.gradients.resize(position.gradient.rows(), Vec::new());
+        let gradients = self.gradients.iter_mut().zip(position.gradient.iter_rows());
+        for (series, row) in self.series.iter_mut().zip(rows).chain(gradients) {
             series.extend_from_slice(&row[..self.chains]);
         }
+        self.probabilities.extend_from_slice(probabilities);
     }
 
-    fn coordinates(&self) -> &[Vec<f64>] {
+    pub(super) fn coordinates(&self) -> &[Vec<f64>] {
         &self.series[..self.series.len() - 1]
+    }
+
+    pub(super) fn log_densities(&self) -> &[f64] {
+        &self.series[self.series.len() - 1]
+    }
+
+    pub(super) fn records(&self) -> usize {
+        self.len() / self.chains
     }
 
     fn len(&self) -> usize {
@@ -46,7 +68,7 @@ impl Trace {
         for (row, series) in points.iter_rows_mut().zip(self.coordinates()) {
             row[..series.len()].copy_from_slice(series);
         }
-        Position { points, log_density: self.series[self.series.len() - 1].clone() }
+        Position::new(points, self.log_densities().to_vec())
     }
 
     /// The largest value of a statistic over the series. A coordinate for which it is undefined
@@ -65,7 +87,7 @@ impl Trace {
 
     /// The longest autocorrelation time in steps, at most the length of the window.
     pub(crate) fn autocorrelation_time(&self) -> f64 {
-        let records = (self.len() / self.chains) as f64;
+        let records = self.records() as f64;
         self.worst(autocorrelation_time).min(records).max(1.0) * self.stride as f64
     }
 
@@ -117,7 +139,7 @@ impl Trace {
     }
 }
 
-fn mean<'a>(values: impl ExactSizeIterator<Item = &'a f64>) -> f64 {
+pub(super) fn mean<'a>(values: impl ExactSizeIterator<Item = &'a f64>) -> f64 {
     let count = values.len() as f64;
     values.sum::<f64>() / count
 }

@@ -44,6 +44,7 @@ pub struct Tails {
     dimension: usize,
     /// The coordinate, the radius and the fall in log density, wherever that is not negligible.
     probes: Vec<(usize, f64, f64)>,
+    meets_edge: bool,
 }
 
 impl Tails {
@@ -60,13 +61,14 @@ impl Tails {
                 [(i, &ridges, 1.0), (i, &ridges, -1.0), (i, &basis, 1.0), (i, &basis, -1.0)]
             })
             .collect();
-        let (mut probes, mut radius) = (Vec::new(), FIRST_RADIUS);
+        let (mut probes, mut radius, mut meets_edge) = (Vec::new(), FIRST_RADIUS, false);
         for _ in 0..RADII {
             let values = log_densities(target, lines.len(), |line| {
                 let (i, directions, sign) = lines[line];
                 let offsets = directions.column(i);
                 fit.centre.iter().zip(&offsets).map(|(c, x)| c + sign * radius * x).collect()
             })?;
+            meets_edge |= radius == FIRST_RADIUS && values.iter().any(|value| !value.is_finite());
             let mut drops = values.iter().map(|value| peak - value);
             lines.retain(|&(coordinate, ..)| {
                 let drop = drops.next().filter(|&drop| drop < NEGLIGIBLE_DROP);
@@ -75,7 +77,12 @@ impl Tails {
             });
             radius *= RADIUS_GROWTH;
         }
-        Ok(Self { dimension, probes })
+        Ok(Self { dimension, probes, meets_edge })
+    }
+
+    /// Whether some line leaves the support within three standard deviations.
+    pub(crate) fn meets_edge(&self) -> bool {
+        self.meets_edge
     }
 
     /// The heaviest probe under a Student-t. A real draw in that tail has its other d - 1

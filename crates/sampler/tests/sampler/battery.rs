@@ -12,7 +12,7 @@ use crate::{TOLERANCE, all_columns, estimate, start_with};
 
 type Statistic = (fn(&[f64]) -> f64, f64);
 
-struct Case {
+pub struct Case {
     name: &'static str,
     dimension: usize,
     /// Returns the log density and writes the gradient.
@@ -53,7 +53,7 @@ impl Target for Case {
 const SCALES: [f64; 5] = [1.0, 2.0, 0.5, 1.5, 1.0];
 const EULER: f64 = 0.577_215_664_901_532_9;
 
-const CASES: [Case; 3] = [
+pub const CASES: [Case; 3] = [
     // An AR(1) series with correlation 0.8, on unequal scales.
     Case {
         name: "correlated",
@@ -115,7 +115,7 @@ const CASES: [Case; 3] = [
 /// The first statistic that is wrong or imprecise.
 fn fault(case: &Case, plan: Plan, proposal: Option<&dyn Proposal>) -> Option<String> {
     let mut sampler = start_with(case, proposal, Plan { seed: 1, ..plan }, 256);
-    let draws = sampler.sample(3000, 6, &all_columns(case)).unwrap();
+    let draws = sampler.sample(3000, 6, all_columns(case)[..].into()).unwrap();
     case.statistics.iter().enumerate().find_map(|(index, &(statistic, exact))| {
         let (mean, error) = estimate(&draws, statistic);
         let is_right = error < 0.03 && (mean - exact).abs() < TOLERANCE * error;

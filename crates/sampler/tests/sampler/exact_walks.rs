@@ -16,7 +16,7 @@ fn walk(target: &dyn Target, scale: f64, acceptance: f64) -> Recorded {
         ..Plan::default()
     };
     let mut sampler = start(target, plan, 512);
-    let recorded = sampler.sample(4000, 4, &[0]).unwrap();
+    let recorded = sampler.sample(4000, 4, [0][..].into()).unwrap();
     let chains = sampler.ensemble().unwrap().chains();
     let rates: Vec<_> = chains.iter().map(|chain| chain.accepted as f64 / 4000.0).collect();
     assert_agrees(mean_and_error(&rates), acceptance, 6e-4);

@@ -2,25 +2,21 @@
 
 use manychain_kernel::{Purpose, StreamState};
 use manychain_sampler::{
-    Chain, Density, Ensemble, Gaussian, Independence, Keep, Plan, Problem, ProposalKind, Sampler,
-    Target,
+    Chain, Ensemble, Gaussian, Independence, Keep, Plan, Problem, ProposalKind, Sampler,
 };
 use strum::VariantNames;
 
+use crate::battery::CASES;
 use crate::start;
-
-fn skewed() -> impl Target {
-    Density::new(3, |x| x.iter().map(|&x| 5.0 * x - libm::exp(x)).sum())
-}
 
 #[test]
 fn the_block_width_changes_no_draw() {
-    let (target, proposal) = (skewed(), Independence { fit: Gaussian::standard(3), freedom: 3.0 });
+    let (target, proposal) = (&CASES[1], Independence { fit: Gaussian::standard(3), freedom: 3.0 });
     let chains =
         Chain::fresh(vec![vec![0.0; 3]; 67], StreamState::seeded(1, Purpose::Chains, 0..67), 2.0);
     let run = |width| {
-        let keep = Keep { thin: 3, steps_before: 0, columns: &[0, 2] };
-        Ensemble::with_width(&target, &chains, width).unwrap().sample(&proposal, 100, keep).unwrap()
+        let keep = Keep { thin: 3, steps_before: 0, selection: [0, 2][..].into() };
+        Ensemble::with_width(target, &chains, width).unwrap().sample(&proposal, 100, keep).unwrap()
     };
     let alone = run(1);
     assert_eq!(alone.draws, 33);
@@ -29,28 +25,27 @@ fn the_block_width_changes_no_draw() {
 
 #[test]
 fn saving_and_restoring_at_any_step_changes_no_draw() {
-    let target = skewed();
+    let target = &CASES[1];
     for proposal in ProposalKind::VARIANTS.iter().map(|name| name.parse().unwrap()) {
         let plan = Plan { proposal, seed: 3, ..Plan::default() };
         let restore = |sampler: Sampler| {
             let mut bytes = Vec::new();
             ciborium::into_writer(&sampler.snapshot(), &mut bytes).unwrap();
-            let problem =
-                Problem { target: &target, proposal: None, plan: plan.clone(), chains: 0..40 };
+            let problem = Problem { target, proposal: None, plan: plan.clone(), chains: 0..40 };
             Sampler::restore(problem, ciborium::from_reader(&bytes[..]).unwrap()).unwrap()
         };
-        let (mut broken, mut columns) = (start(&target, plan.clone(), 40), vec![Vec::new(); 3]);
+        let (mut broken, mut columns) = (start(target, plan.clone(), 40), vec![Vec::new(); 3]);
         while !broken.is_warm() {
             broken.warm_up(7, None).unwrap();
             broken = restore(broken);
         }
         for _ in 0..20 {
-            let stretch = broken.sample(7, 5, &[1]).unwrap();
+            let stretch = broken.sample(7, 5, [1][..].into()).unwrap();
             columns.iter_mut().zip(stretch.columns).for_each(|(all, more)| all.extend(more));
             broken = restore(broken);
         }
-        let mut unbroken = start(&target, plan.clone(), 40);
-        assert_eq!(unbroken.sample(140, 5, &[1]).unwrap().columns, columns, "{proposal}");
+        let mut unbroken = start(target, plan.clone(), 40);
+        assert_eq!(unbroken.sample(140, 5, [1][..].into()).unwrap().columns, columns, "{proposal}");
         assert_eq!(unbroken.acceptance_rate(), broken.acceptance_rate());
     }
 }

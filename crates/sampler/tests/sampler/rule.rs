@@ -4,7 +4,7 @@ use manychain_kernel::Lanes;
 use manychain_sampler::accept::{Position, Tally, accept};
 
 fn at(point: f64, log_density: f64) -> Position {
-    Position { points: Lanes::from_points(&[[point]]), log_density: vec![log_density; 8] }
+    Position::new(Lanes::from_points(&[[point]]), vec![log_density; 8])
 }
 
 /// Returns the acceptance probability.

@@ -4,6 +4,9 @@ use manychain_sampler::{
     Density, Init, Plan, Problem, ProposalKind, Sampler, SamplerError, Target, Tuned,
 };
 
+use strum::VariantNames;
+
+use crate::battery::CASES;
 use crate::{all_columns, assert_agrees, estimate, start};
 
 fn gaussian(dimension: usize) -> impl Target {
@@ -12,9 +15,9 @@ fn gaussian(dimension: usize) -> impl Target {
 
 fn tune(target: &dyn Target, plan: Plan) -> (Tuned, f64) {
     let mut sampler = start(target, plan, 64);
-    sampler.sample(1, 1, &[]).unwrap();
+    sampler.sample(1, 1, Default::default()).unwrap();
     let tuned = sampler.tuned().unwrap().clone();
-    sampler.sample(2000, 2000, &[]).unwrap();
+    sampler.sample(2000, 2000, Default::default()).unwrap();
     assert_eq!(sampler.tuned(), Some(&tuned), "tuning must end with warm-up");
     assert!(
         sampler.ensemble().unwrap().chains().iter().all(|chain| chain.scale == tuned.tuning.scale)
@@ -44,7 +47,7 @@ fn a_dense_shape_is_learnt_across_scales_far_from_the_starts() {
         -(u * u + v * v) / 2.0
     });
     let mut sampler = start(&target, Plan { proposal: ProposalKind::Walk, ..Plan::default() }, 256);
-    let draws = sampler.sample(1000, 5, &all_columns(&target)).unwrap();
+    let draws = sampler.sample(1000, 5, all_columns(&target)[..].into()).unwrap();
     assert_agrees(estimate(&draws, |x| x[0]), 5e3, 8.0);
     assert_agrees(estimate(&draws, |x| (x[1] - 1.005) * (x[1] - 1.005)), 1.01e-6, 1.5e-8);
 }
@@ -68,14 +71,16 @@ fn auto_takes_the_independence_proposal_only_where_it_covers_the_tails() {
 
 #[test]
 fn a_given_warmup_is_the_length_of_each_chains_history() {
-    let target = gaussian(3);
-    for proposal in [ProposalKind::Auto, ProposalKind::Walk, ProposalKind::Laplace] {
+    let (plain, with_gradient) = (gaussian(3), &CASES[1]);
+    let proposals = ProposalKind::VARIANTS.iter().map(|name| name.parse().unwrap());
+    let pairs = proposals.map(|proposal| (with_gradient as &dyn Target, proposal));
+    for (target, proposal) in pairs.chain([(&plain as &dyn Target, ProposalKind::Auto)]) {
         for steps in [0, 1, 19, 20, 21, 50, 137, 400, 3000] {
             let mut sampler =
-                start(&target, Plan { proposal, warmup: Some(steps), ..Plan::default() }, 5);
+                start(target, Plan { proposal, warmup: Some(steps), ..Plan::default() }, 5);
             let mut recorded = 0;
             while !sampler.is_warm() {
-                recorded += sampler.warm_up(7, Some(&[0])).unwrap().unwrap().draws as u64;
+                recorded += sampler.warm_up(7, Some([0][..].into())).unwrap().unwrap().draws as u64;
             }
             assert_eq!((recorded, sampler.warmup_steps()), (steps, steps), "{proposal}");
         }
@@ -97,4 +102,17 @@ fn starts_are_retried_until_finite_and_otherwise_refused() {
         attempt(0.0, Init::Values(vec![("y".into(), 4.0)])),
         Some(SamplerError::BadInit(_))
     ));
+}
+
+#[test]
+fn langevin_steps_are_tuned_to_57_percent() {
+    let (_, rate) = tune(&CASES[0], Plan { proposal: ProposalKind::Mala, ..Plan::default() });
+    assert!((rate - 0.574).abs() < 0.036, "{rate}");
+}
+
+#[test]
+fn a_proposal_that_needs_a_gradient_is_refused_without_one() {
+    let plan = Plan { proposal: ProposalKind::Hmc, ..Plan::default() };
+    let problem = Problem { target: &gaussian(2), proposal: None, plan, chains: 0..8 };
+    assert!(matches!(Sampler::start(problem), Err(SamplerError::NoGradient(_))));
 }
