@@ -1,0 +1,1 @@
+"""The workloads, the peers and the stopwatch behind race.py and scaling.py."""
