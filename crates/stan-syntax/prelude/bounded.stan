@@ -39,8 +39,10 @@ real beta_rng(real alpha, real beta) {
 }
 
 real beta_proportion_lpdf(real y, real mu, real kappa) {
-  positive_finite__(kappa);
-  return beta_lupdf(y | mu * kappa, (1 - mu) * kappa);
+  real alpha = mu * kappa, beta = (1 - mu) * kappa;
+  probability__(y); positive_finite__(kappa); beta_shapes__(alpha, beta);
+  return lmultiply(alpha - 1, y) + lmultiply1m__(beta - 1, y)
+         + lgamma(kappa) - lgamma(alpha) - lgamma(beta);
 }
 real beta_proportion_lcdf(real y, real mu, real kappa) {
   return beta_lcdf(y | mu * kappa, (1 - mu) * kappa);
@@ -54,26 +56,30 @@ real von_mises_lpdf(real y, real mu, real kappa) {
   finite__(y); finite__(mu); nonnegative__(kappa); finite__(kappa);
   return kappa * cos(y - mu) - log_modified_bessel_first_kind(0, kappa) - log(2 * pi());
 }
-// The log of the mass between mu - pi and mu + x, for x within pi of 0. The lesser tail, whose
-// density peaks at its inner end, is integrated by the tanh-sinh rule.
-real von_mises_tail__(real x, real kappa) {
-  real inner = x > 0 ? -x : x;
-  real width = pi() + inner;
+// The integral of exp(kappa (cos(t - mu) - top)) by the tanh-sinh rule, which resolves a peak at an end.
+real von_mises_integral__(real from, real to, real mu, real kappa, real top) {
   real total = 0;
-  for (i in -52:52) {
-    real share = inv_logit(pi() * sinh(i / 16.0));
-    real weight = pi() * cosh(i / 16.0) * share * (1 - share) / 16;
-    total += weight * exp(kappa * (cos(inner - width * share) - cos(inner)));
+  for (i in -104:104) {
+    real share = inv_logit(pi() * sinh(i / 32.0));
+    real weight = pi() * cosh(i / 32.0) * share * (1 - share) / 32;
+    total += weight * exp(kappa * (cos(from + (to - from) * share - mu) - top));
   }
-  real peak = von_mises_lpdf(inner | 0, kappa);
-  real outer = width > 0 ? peak + log(width * total) : negative_infinity();
-  return x > 0 ? log1m_exp(outer) : outer;
+  return (to - from) * total;
 }
-// The angle equal to x that is within pi of 0.
-real wrapped__(real x) { return abs(x) <= pi() ? x : x - 2 * pi() * round(x / (2 * pi())); }
-real von_mises_lcdf(real y, real mu, real kappa) { return von_mises_tail__(wrapped__(y - mu), kappa); }
+// As in Stan, the mass between -pi and y, wherever mu is.
+real von_mises_lcdf(real y, real mu, real kappa) {
+  bounded__(y, -pi(), pi());
+  real mode = mu - 2 * pi() * round(mu / (2 * pi()));
+  real split = mode < y ? mode : y;
+  real top = fmax(cos(split - mu), -cos(mu));
+  real area = von_mises_integral__(-pi(), split, mu, kappa, top)
+              + von_mises_integral__(split, y, mu, kappa, top);
+  real peak = von_mises_lpdf(0 | 0, kappa) + kappa * (top - 1);
+  return y == -pi() ? negative_infinity() : peak + log(area);
+}
 real von_mises_lccdf(real y, real mu, real kappa) { return von_mises_lcdf(-y | -mu, kappa); }
+// As in Stan, within pi of mu modulo 2 pi.
 real von_mises_rng(real mu, real kappa) {
   finite__(mu); nonnegative__(kappa); finite__(kappa);
-  return mu + von_mises_rng__(kappa);
+  return mu - 2 * pi() * floor(mu / (2 * pi())) + von_mises_rng__(kappa);
 }

@@ -80,8 +80,20 @@ matrix symmetrize_from_lower_tri(matrix x) {
 
 vector log_softmax(vector x) { return x - log_sum_exp(x); }
 row_vector log_softmax(row_vector x) { return log_softmax(x')'; }
+array[] vector log_softmax(array[] vector x) {
+  array[size(x)] vector[size(x) ? size(x[1]) : 0] y;
+  for (i in 1:size(x)) y[i] = log_softmax(x[i]);
+  return y;
+}
+array[] row_vector log_softmax(array[] row_vector x) {
+  array[size(x)] row_vector[size(x) ? size(x[1]) : 0] y;
+  for (i in 1:size(x)) y[i] = log_softmax(x[i]);
+  return y;
+}
 vector softmax(vector x) { return exp(log_softmax(x)); }
-row_vector softmax(row_vector x) { return softmax(x')'; }
+row_vector softmax(row_vector x) { return exp(log_softmax(x)); }
+array[] vector softmax(array[] vector x) { return exp(log_softmax(x)); }
+array[] row_vector softmax(array[] row_vector x) { return exp(log_softmax(x)); }
 
 real log_mix(vector theta, vector lp) {
   probability__(theta); not_nan__(lp);
@@ -100,6 +112,8 @@ real log_mix(vector theta, array[] vector lp) {
   for (each in lp) total += log_mix(theta, each);
   return total;
 }
+real log_mix(row_vector theta, array[] vector lp) { return log_mix(theta', lp); }
+real log_mix(array[] real theta, array[] vector lp) { return log_mix(to_vector(theta), lp); }
 
 real norm1(vector x) { return sum(abs(x)); }
 real norm1(row_vector x) { return norm1(x'); }

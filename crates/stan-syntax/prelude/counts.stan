@@ -112,7 +112,7 @@ real log_multichoose__(int n, real phi) { return n == 0 ? 0.0 : log_rising__(phi
 
 real neg_binomial_lpmf(int n, real alpha, real beta) {
   nonnegative__(n); shape_and_rate__(alpha, beta);
-  return log_multichoose__(n, alpha) - alpha * log1p(1 / beta) - n * log1p(beta);
+  return log_multichoose__(n, alpha) - (alpha * log1p(1 / beta) + n * log1p(beta));
 }
 real neg_binomial_lcdf(int n, real alpha, real beta) {
   shape_and_rate__(alpha, beta);
@@ -134,13 +134,14 @@ int neg_binomial_2_rng(real mu, real phi) { return neg_binomial_rng(phi, phi / m
 
 real neg_binomial_2_log_lpmf(int n, real eta, real phi) {
   nonnegative__(n); finite__(eta); positive_finite__(phi);
-  return neg_binomial_kernel__(n, eta, phi) - lgamma(n + 1.0);
+  real whole = neg_binomial_kernel__(n, eta, phi) - lgamma(n + 1.0);
+  return whole;
 }
 int neg_binomial_2_log_rng(real eta, real phi) { return neg_binomial_2_rng(exp(eta), phi); }
 
 real beta_neg_binomial_lpmf(int n, real r, real alpha, real beta) {
   nonnegative__(n); positive_finite__(r); beta_shapes__(alpha, beta);
-  return lbeta(n + r, alpha + beta) - lbeta(r, alpha) + (lgamma(n + beta) - lgamma(beta))
+  return (lbeta(n + r, alpha + beta) - lbeta(r, alpha) + log_rising__(beta, n))
          - lgamma(n + 1.0);
 }
 real beta_neg_binomial_lcdf(int n, real r, real alpha, real beta) {

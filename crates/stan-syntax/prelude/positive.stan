@@ -15,9 +15,10 @@ void shape_and_scale__(real shape, real scale) { positive_finite__(shape); posit
 void shape_and_rate__(real shape, real rate) { positive_finite__(shape); positive_finite__(rate); }
 
 real lognormal_lpdf(real y, real mu, real sigma) {
-  nonnegative__(y); positive_finite__(sigma);
+  nonnegative__(y);
+  real z = standardised__(log(y), mu, sigma);
   if (y == 0) return negative_infinity();
-  return normal_lupdf(log(y) | mu, sigma) - log(y);
+  return (-0.5 * square(z) - 0.9189385332046728) - log(sigma) - log(y);
 }
 real lognormal_lcdf(real y, real mu, real sigma) {
   nonnegative__(y);
@@ -46,8 +47,8 @@ real exponential_rng(real beta) {
 }
 
 real gamma_lpdf(real y, real alpha, real beta) {
-  nonnegative__(y); finite__(y); shape_and_rate__(alpha, beta);
-  return alpha * log(beta) - lgamma(alpha) + lmultiply(alpha - 1, y) - beta * y;
+  positive_finite__(y); shape_and_rate__(alpha, beta);
+  return alpha * log(beta) - lgamma(alpha) + (alpha - 1) * log(y) - beta * y;
 }
 real gamma_lcdf(real y, real alpha, real beta) {
   shape_and_rate__(alpha, beta);
@@ -86,7 +87,10 @@ real chi_square_scale__(real nu, real s) {
   return 0.5 * nu * square(s);
 }
 real scaled_inv_chi_square_lpdf(real y, real nu, real s) {
-  return inv_gamma_lupdf(y | 0.5 * nu, chi_square_scale__(nu, s));
+  not_nan__(y); positive_finite__(nu);
+  real scale = chi_square_scale__(nu, s);
+  if (y <= 0) return negative_infinity();
+  return 0.5 * nu * log(0.5 * nu) - lgamma(0.5 * nu) + nu * log(s) - (0.5 * nu + 1) * log(y) - scale / y;
 }
 real scaled_inv_chi_square_lcdf(real y, real nu, real s) {
   return inv_gamma_lcdf(y | 0.5 * nu, chi_square_scale__(nu, s));
@@ -105,7 +109,7 @@ real log_scaled_power__(real y, real alpha, real sigma) {
 }
 
 real weibull_lpdf(real y, real alpha, real sigma) {
-  finite__(y);
+  finite__(y); shape_and_scale__(alpha, sigma);
   real power = y == 0 ? 0.0 : exp(log_scaled_power__(y, alpha, sigma));
   if (y < 0) return negative_infinity();
   return log(alpha) + lmultiply(alpha - 1, y) - alpha * log(sigma) - power;
@@ -142,7 +146,7 @@ real rayleigh_rng(real sigma) { return weibull_rng(2, sqrt2() * sigma); }
 real loglogistic_lpdf(real y, real alpha, real beta) {
   positive_finite__(y);
   real odds = log_scaled_power__(y, beta, alpha);
-  return log(beta) - beta * log(alpha) + (beta - 1) * log(y) - 2 * log1p_exp(odds);
+  return (log(beta) - beta * log(alpha)) + ((beta - 1) * log(y) - 2 * log1p_exp(odds));
 }
 real loglogistic_lcdf(real y, real alpha, real beta) {
   return lower_tail__(y, log_inv_logit(log_scaled_power__(y, beta, alpha)));

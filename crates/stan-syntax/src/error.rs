@@ -60,6 +60,10 @@ impl Error {
         name: &str,
         candidates: impl IntoIterator<Item = &'a str>,
     ) -> Self {
+        // Distances cost the square of the length.
+        if name.len() > 100 {
+            return self;
+        }
         let tolerated = (name.len() / 3).clamp(1, 4);
         let nearest = candidates
             .into_iter()

@@ -228,18 +228,17 @@ impl Checker<'_> {
     }
 }
 
-/// A bound, offset or multiplier is a scalar, or has the type of the variable or of its elements.
+/// A bound, offset or multiplier is a scalar, or has the type of the variable.
 fn check_limit(found: Type, declaration: &Declaration, span: Span) -> Result<(), Error> {
     let ty = declaration.ty;
     if ty.base == Base::Int && matches!(declaration.constraint, Constraint::Affine { .. }) {
         return Err(Error::invalid(span, "an int takes no offset or multiplier"));
     }
-    if ty.accepts(found) || Type::new(ty.base, 0) == found {
+    if ty.promoted().accepts(found) {
         return Ok(());
     }
-    let scalar = if ty.base == Base::Int { Type::INT } else { Type::REAL };
     let role = format!("a constraint on `{}`, unless of its own type,", declaration.name.text);
-    assignable(found, scalar, &role, span)
+    assignable(found, Type::REAL, &role, span)
 }
 
 fn tilde(typer: &Typer<'_>, call: &Call, truncation: Option<&Truncation>) -> Result<(), Error> {

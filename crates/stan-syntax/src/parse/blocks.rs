@@ -3,7 +3,7 @@
 use super::Parser;
 use super::declaration::Level;
 use super::lexer::Class;
-use crate::ast::{Argument, Function, Program, Stmt, StmtKind};
+use crate::ast::{Argument, Function, Program, Stmt};
 use crate::{Error, Type};
 
 const BLOCKS: [&str; 7] = [
@@ -64,14 +64,7 @@ impl Parser<'_> {
         let name = self.new_name()?;
         self.expect("(")?;
         let arguments = self.optional_list(")", Self::argument)?;
-        let body = if self.eat(";") {
-            None
-        } else {
-            Some(match self.body()? {
-                Stmt { kind: StmtKind::Block(statements), .. } => statements,
-                statement => vec![statement],
-            })
-        };
+        let body = (!self.eat(";")).then(|| self.braces(Level::Local)).transpose()?;
         let slots = std::mem::take(&mut self.scope).slots();
         Ok(Function { name, returns, arguments, body, slots })
     }

@@ -1,8 +1,8 @@
 //! Variable declarations.
 
 use super::{Parser, is_type_word};
-use crate::ast::{Constraint, Declaration, Expr, Name, Stmt, StmtKind, Structure};
-use crate::{Base, Error, MAX_SOURCE_BYTES, Type};
+use crate::ast::{Constraint, Declaration, Expr, Name, Place, Stmt, StmtKind, Structure};
+use crate::{Base, Error, MAX_SOURCE_BYTES, Span, Type};
 
 /// Where a declaration stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,14 +55,7 @@ impl Parser<'_> {
                 return Err(Error::invalid(self.peek().span, "this block only declares variables")
                     .with_hint("give values in `transformed data` or `transformed parameters`"));
             }
-            let value = self.eat("=").then(|| self.expression()).transpose()?;
-            let slot = self.scope.declare(&name)?;
-            let SizedType { base, array_sizes, element_sizes, constraint } = sized.clone();
-            let ty = Type::new(base, array_sizes.len());
-            let declaration =
-                Declaration { name, slot, ty, array_sizes, element_sizes, constraint, value };
-            let kind = StmtKind::Declare(Box::new(declaration));
-            out.push(Stmt { kind, span: self.since(start) });
+            self.declaration(name, sized.clone(), start, out)?;
             if !self.eat(",") {
                 let last = self.at;
                 return self.expect(";").map_err(|error| self.explain_arrow(last, error));
@@ -73,6 +66,31 @@ impl Parser<'_> {
                 return Err(Error::limit(start, message).with_hint("declare an array instead"));
             }
         }
+    }
+
+    /// A variable is visible in its own value, as in `vector[N] x = zeros_vector(rows(x));`. That
+    /// becomes a declaration and an assignment, so no declaration reads its own slot.
+    fn declaration(
+        &mut self,
+        name: Name,
+        sized: SizedType,
+        start: Span,
+        out: &mut Vec<Stmt>,
+    ) -> Result<(), Error> {
+        let (first, slot) = (self.at, self.scope.declare(&name)?);
+        let mut value = self.eat("=").then(|| self.expression()).transpose()?;
+        let reads_itself = self.tokens[first..self.at].iter().any(|token| token.text == name.text);
+        let assignment = value.take_if(|_| reads_itself).map(|value| {
+            let place = Place { name: name.clone(), slot, indices: Vec::new() };
+            StmtKind::Assign { place, op: None, value }
+        });
+        let SizedType { base, array_sizes, element_sizes, constraint } = sized;
+        let ty = Type::new(base, array_sizes.len());
+        let declaration =
+            Declaration { name, slot, ty, array_sizes, element_sizes, constraint, value };
+        let kinds = [StmtKind::Declare(Box::new(declaration))].into_iter().chain(assignment);
+        out.extend(kinds.map(|kind| Stmt { kind, span: self.since(start) }));
+        Ok(())
     }
 
     fn old_array_syntax(&mut self, element: &str, name: &Name) -> Error {

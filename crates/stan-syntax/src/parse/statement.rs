@@ -50,8 +50,8 @@ impl Parser<'_> {
         Ok(statements)
     }
 
-    /// The body of a function, loop or branch.
-    pub(super) fn body(&mut self) -> Result<Stmt, Error> {
+    /// The body of a loop or branch.
+    fn body(&mut self) -> Result<Stmt, Error> {
         let (start, mark) = (self.peek().span, self.scope.open());
         if !self.sees_declaration()? {
             return self.statement();

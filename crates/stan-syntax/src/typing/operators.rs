@@ -20,13 +20,13 @@ pub fn binary_type(op: BinaryOp, left: Type, right: Type) -> Option<Type> {
         };
     }
     match (op, left.base, right.base) {
-        (ElementPower, ..) => elementwise_result(Type::REAL, &[left, right]),
+        (Power | ElementPower, ..) => elementwise_result(Type::REAL, &[left, right]),
         _ if left.dims > 0 || right.dims > 0 => None,
         (Add | Subtract | ElementMultiply | ElementDivide, ..) => {
             elementwise_result(Type::REAL, &[left, right])
         }
         (Multiply | Divide, ..) if right.is_scalar() => Some(left),
-        (Multiply, ..) if left.is_scalar() => Some(right),
+        (Multiply | Divide, ..) if left.is_scalar() => Some(right),
         (Multiply, RowVector, Vector) => Some(Type::REAL),
         (Multiply, Vector, RowVector) => Some(Type::MATRIX),
         (Multiply | LeftDivide, Matrix, Vector | Matrix) => Some(right),
@@ -45,9 +45,8 @@ pub(super) fn binary_hint(op: BinaryOp, left: Type, right: Type) -> &'static str
         }
         Multiply => "multiply element by element with `.*`, or transpose with `'`",
         Divide => "divide element by element with `./`",
-        Power => "raise element by element with `.^`",
         LeftDivide => "it takes a matrix, and a vector or matrix",
-        Add | Subtract | ElementMultiply | ElementDivide | ElementPower => {
+        Add | Subtract | ElementMultiply | ElementDivide | Power | ElementPower => {
             "both sides must have one type, unless one is a scalar; `'` transposes"
         }
         _ => "it takes two scalars: use a loop",

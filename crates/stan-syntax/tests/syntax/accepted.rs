@@ -40,7 +40,10 @@ fn expressions_have_stans_types() {
             "vector",
             "m * v; m \\ v; r'; m[, i]; m[is, i]; v[2:]; vs[i]; x ./ v; pow(v, i); head(v, i)",
         ),
-        ("vector", "ldexp(v, is); log_sum_exp(v, v); multi_normal_rng(r, m); append_row(i, v)"),
+        (
+            "vector",
+            "ldexp(v, is); i / v; v ^ x; log_sum_exp(v, v); multi_normal_rng(r, m); append_row(i, v)",
+        ),
         ("row_vector", "r * m; r / m; m[i]; m[i, is]; [i, x]; []; x - r; mss[i, i, i]; 2 .^ r"),
         ("matrix", "v * r; m / m; m[is]; m[:, is]; [r, r]; mss[i][i]; exp(m); append_col(v, v)"),
         ("array[] int", "{i}; is[is]; abs(is); dims(m); poisson_rng(v); to_int(xs); reverse(is)"),

@@ -3,7 +3,7 @@ functions {
   int is_odd(int n);
   int is_even(int n) { return n == 0 ? 1 : is_odd(n - 1); }
   int is_odd(int n) { if (n == 0) return 0; else return is_even(n - 1); }
-  real twice(real x) return 2 * x;
+  real twice(real x) { return 2 * x; }
   vector twice(vector x) { return 2 * x; }
   int twice(int x) { return 2 * x; }
   real first(data array[,] real x) { while (1) { if (size(x)) return x[1, 1]; } }
@@ -32,6 +32,7 @@ transformed data {
   array[2] real mixed = {1, 2.5};
   array[N] real promoted = n;
   matrix[2, 2] M = [[1, 2], [3.0, -+4]];
+  vector[N] own = zeros_vector(rows(own));
   row_vector[0] empty = [];
   for (row in x) for (value in row) { if (value < 0) continue; else if (value > 9) break; }
   while (half > 0 && !odd || 0) half -= 1;

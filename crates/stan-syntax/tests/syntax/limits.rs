@@ -69,6 +69,13 @@ fn what_would_be_too_large_is_refused() {
     }
 }
 
+#[test]
+fn a_very_long_misspelt_name_is_refused_without_a_search() {
+    let name = "x".repeat(500_000);
+    let error = load(&format!("model {{ real {name}a; {name}b = 1; }}")).unwrap_err();
+    assert!(!error.hint.unwrap().contains("did you mean"));
+}
+
 fn reals(count: usize) -> String {
     (0..count).map(|i| format!(", real y{i}")).collect()
 }
