@@ -41,7 +41,7 @@ fn row(cell: &Cell, longest: f64) -> Vec<String> {
     vec![
         cell.proposal.clone(),
         cell.shape.to_string(),
-        format!("{:?}", cell.scale),
+        cell.scale_text(),
         with_error(cell.acceptance_rate, cell.acceptance_rate_se),
         with_error(cell.esjd, cell.esjd_se),
         estimate(cell.ess_per_step, cell.ess_per_step_se).or(bound).unwrap_or_else(missing),

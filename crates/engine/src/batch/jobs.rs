@@ -67,8 +67,8 @@ fn expand(mut file: Keys, folder: &Path) -> Result<Vec<Job>> {
     let (mut jobs, mut tables, mut names) = (Vec::new(), HashMap::new(), HashSet::new());
     for (index, entry) in entries.into_iter().enumerate() {
         let at_job = |error| Error::Refused(format!("job {}: {error}", index + 1));
-        let drafts = drafts(&defaults, table("job", entry)?, folder, MOST_JOBS - jobs.len())
-            .map_err(at_job)?;
+        let entry = table("job", entry).map_err(at_job)?;
+        let drafts = drafts(&defaults, entry, folder, MOST_JOBS - jobs.len()).map_err(at_job)?;
         for draft in drafts {
             let job = draft.finish(folder, &mut tables);
             // Folders that differ only in case are one folder on some systems.

@@ -26,7 +26,7 @@ pub fn describe(all: &[Series]) -> Vec<String> {
         ];
         for (gait, verb, reason) in faults {
             let cells = series.cells.iter().filter(|cell| cell.gait == gait);
-            let scales: Vec<_> = cells.map(|cell| format!("{:?}", cell.scale)).collect();
+            let scales: Vec<_> = cells.map(Cell::scale_text).collect();
             if !scales.is_empty() {
                 lines.push(format!("{label} {verb} at scale {}: {reason}", scales.join(", ")));
             }

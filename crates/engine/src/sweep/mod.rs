@@ -80,6 +80,12 @@ pub struct Cell {
 }
 
 impl Cell {
+    /// The scale, in the shorter of plain and scientific notation.
+    pub fn scale_text(&self) -> String {
+        let (plain, scientific) = (self.scale.to_string(), format!("{:e}", self.scale));
+        if plain.len() > scientific.len() + 3 { scientific } else { plain }
+    }
+
     /// The ESS per step, or failing that its bound.
     pub fn efficiency(&self) -> f64 {
         self.ess_per_step.or(self.ess_per_step_bound).unwrap_or(0.0)

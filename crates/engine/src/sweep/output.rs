@@ -62,9 +62,12 @@ impl Destination {
         let Self::Folder { path, save_draws: true } = self else { return Ok(()) };
         for Series { tuning, cells, .. } in all {
             for cell in cells {
-                let folder = path
-                    .join("cells")
-                    .join(format!("{}-{}-{:?}", cell.proposal, cell.shape, cell.scale));
+                let folder = path.join("cells").join(format!(
+                    "{}-{}-{}",
+                    cell.proposal,
+                    cell.shape,
+                    cell.scale_text()
+                ));
                 let options =
                     Options { draws: Some(draws), ..options_of(settings.options().clone(), cell) };
                 let settings = Settings::new(options)?;
