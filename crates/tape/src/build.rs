@@ -139,22 +139,8 @@ impl Graph {
         }
     }
 
-    /// -z^2 / 2, where z = (`y` - `mean`) / `scale`.
-    pub fn normal(&mut self, y: Node, mean: Node, scale: Node) -> Node {
-        let residual = self.binary(Binary::Sub, y, mean);
-        let z = self.binary(Binary::Div, residual, scale);
-        let square = self.unary(Unary::Square, z);
-        self.linear([(-0.5, square)])
-    }
-
-    /// The log probability of a Poisson count of mean e^eta, plus ln `count`!.
-    pub fn poisson_log(&mut self, count: f64, eta: Node) -> Node {
-        let mean = self.unary(Unary::Exp, eta);
-        self.linear([(-1.0, mean)].into_iter().chain((count != 0.0).then_some((count, eta))))
-    }
-
     /// The log probability of one sequence of trials, each of log odds `eta`.
-    pub fn binomial_logit(&mut self, successes: f64, failures: f64, eta: Node) -> Node {
+    pub(crate) fn binomial_logit(&mut self, successes: f64, failures: f64, eta: Node) -> Node {
         let mut parts = Vec::with_capacity(2);
         if successes != 0.0 {
             let against = self.unary(Unary::Neg, eta);

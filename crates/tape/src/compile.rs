@@ -49,14 +49,15 @@ impl Graph {
     /// Compiles the sum of the terms, which is -inf where a required condition fails.
     pub fn compile(&self, passes: Passes) -> Result<Density, TooLarge> {
         self.check_size()?;
-        let mut graph = self.clone();
-        let goal = algebra::restate(&mut graph, passes);
-        let plan = Plan::new(&graph, &goal, passes.fusion);
-        drop((graph, goal));
-        Ok(Density {
-            value: emit::log_density(&plan, passes.products),
-            gradient: emit::gradient(&plan, passes.products),
-        })
+        let plan = |alone| {
+            let mut graph = self.clone();
+            let (goal, borderline) = algebra::restate(&mut graph, passes, alone);
+            (Plan::new(&graph, &goal, passes.fusion), borderline)
+        };
+        let (shared, borderline) = plan(false);
+        let gradient = emit::gradient(&shared, passes.products)?;
+        let plan = if borderline { plan(true).0 } else { shared };
+        Ok(Density { value: emit::log_density(&plan, passes.products)?, gradient })
     }
 
     /// Compiles the values of `nodes`. Terms and conditions play no part.
@@ -64,17 +65,19 @@ impl Graph {
         self.check_size()?;
         let goal = Goal { outputs: nodes.to_vec(), ..Goal::default() };
         // Unfused, every operation rounds as it does on plain numbers.
-        Ok(Outputs(emit::outputs(&Plan::new(self, &goal, false))))
+        emit::outputs(&Plan::new(self, &goal, false)).map(Outputs)
     }
 }
 
 impl Density {
-    /// Writes each chain's log density.
+    /// Writes each chain's log density. Near the peak of a Poisson or logistic regression, it may
+    /// differ from [`Self::gradient`]'s by up to 1e-6. Otherwise the two have the same bits, unless
+    /// only one of them uses a fused kernel.
     pub fn log_density(&self, points: &Lanes, log_density: &mut [f64]) {
         self.value.run(points, log_density, &mut []);
     }
 
-    /// Writes each chain's log density, with the bits of [`Self::log_density`], and its gradient.
+    /// Writes each chain's log density and its gradient.
     pub fn gradient(&self, points: &Lanes, log_density: &mut [f64], gradient: &mut Lanes) {
         assert_eq!(gradient.width(), points.width());
         self.gradient.run(points, log_density, gradient.as_mut_slice());

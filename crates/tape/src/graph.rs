@@ -11,12 +11,16 @@ use crate::{Binary, Unary};
 /// The greatest size of a graph: a node counts 4, and each entry of a sum or a dot product 1.
 pub const MAX_SIZE: usize = 100_000_000;
 
-/// A graph has outgrown [`MAX_SIZE`].
+/// The most values that a program may hold at once. They take 2 GB on each thread.
+pub(crate) const MAX_LIVE: usize = 8_000_000;
+
+/// A graph has outgrown [`MAX_SIZE`], or its program would hold too many values at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "the model is too large: one evaluation takes over {} million operations on parameters \
-     (a product with a data matrix counts a quarter for each entry); use fewer rows or a smaller model",
-    MAX_SIZE / 4_000_000
+    "the model is too large: one evaluation may take {} million operations on parameters (an entry \
+     of a data matrix counts a quarter) and hold {} million values; use fewer rows or a smaller model",
+    MAX_SIZE / 4_000_000,
+    MAX_LIVE / 1_000_000
 )]
 pub struct TooLarge;
 

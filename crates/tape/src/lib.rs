@@ -9,17 +9,18 @@
 //!
 //! ```
 //! use manychain_kernel::Lanes;
-//! use manychain_tape::{Graph, Passes};
+//! use manychain_tape::{Graph, Passes, Unary};
 //!
 //! let mut graph = Graph::new(1);
-//! let (y, mean, scale) = (graph.constant(3.0), graph.input(0), graph.constant(2.0));
-//! let term = graph.normal(y, mean, scale);
+//! let x = graph.input(0);
+//! let square = graph.unary(Unary::Square, x);
+//! let term = graph.dot(&[-0.5], &[square]);
 //! graph.add_term(term);
 //! let density = graph.compile(Passes::default())?;
 //!
 //! let (mut value, mut gradient) = ([0.0], Lanes::zeros(1, 1));
-//! density.gradient(&Lanes::from_points(&[[1.0]]), &mut value, &mut gradient);
-//! assert_eq!((value[0], gradient.row(0)[0]), (-0.5, 0.5));
+//! density.gradient(&Lanes::from_points(&[[3.0]]), &mut value, &mut gradient);
+//! assert_eq!((value[0], gradient.row(0)[0]), (-4.5, -3.0));
 //! # Ok::<(), manychain_tape::TooLarge>(())
 //! ```
 

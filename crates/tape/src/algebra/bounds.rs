@@ -83,7 +83,9 @@ fn operand_if_always_inside(graph: &Graph, node: Node, interval: Interval) -> Op
         Unary::Exp | Unary::Log1pExp | Unary::Square | Unary::Abs => INFINITY,
         _ => return None,
     };
-    (factor > 0.0 && interval.low <= 0.0 && factor * highest <= interval.high).then_some(operand)
+    // An exponential is 0 only by underflow, which its logarithm no longer suffers.
+    let lowest = if op == Unary::Exp { 0f64.next_up() } else { 0.0 };
+    (factor > 0.0 && interval.low <= lowest && factor * highest <= interval.high).then_some(operand)
 }
 
 /// Whether a NaN in any operand gives NaN.

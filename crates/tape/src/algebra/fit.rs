@@ -60,6 +60,12 @@ pub(super) fn likelihood(
     (likelihood, constant)
 }
 
+/// Only Poisson and logistic likelihoods, which have one observation for each row, gain from a peak.
+pub(super) fn seeks_peak(family: Family, rows: usize, columns: usize) -> bool {
+    matches!(family, Family::Poisson | Family::Binomial(Link::Logit))
+        && (1..=MOST_COLUMNS.min(rows / ROWS_PER_COLUMN)).contains(&columns)
+}
+
 /// The mode under wide normal priors, the root of the curvature there, and the priors' share of it.
 struct Peak {
     point: Vec<f64>,
@@ -68,7 +74,6 @@ struct Peak {
 }
 
 impl Peak {
-    /// Only Poisson and logistic likelihoods, of one observation for each row, gain from one.
     fn find(
         family: Family,
         columns: &[Vec<f64>],
@@ -76,8 +81,7 @@ impl Peak {
         observations: &[Observation],
     ) -> Option<Self> {
         let (rows, size) = (offsets.len(), columns.len());
-        let gains = matches!(family, Family::Poisson | Family::Binomial(Link::Logit));
-        if !gains || !(1..=MOST_COLUMNS.min(rows / ROWS_PER_COLUMN)).contains(&size) {
+        if !seeks_peak(family, rows, size) {
             return None;
         }
         let scale = |column: &Vec<f64>| {

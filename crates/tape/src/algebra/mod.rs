@@ -15,8 +15,9 @@ use crate::{Graph, Node, Passes};
 /// A weight and the node that it multiplies.
 type Term = (f64, Node);
 
-/// The terms and bounds to compute. New nodes are added to `graph`, and none is changed.
-pub(crate) fn restate(graph: &mut Graph, passes: Passes) -> Goal {
+/// The terms and bounds to compute, and whether another goal might suit the density `alone` better.
+/// New nodes are added to `graph`, and none is changed.
+pub(crate) fn restate(graph: &mut Graph, passes: Passes, alone: bool) -> (Goal, bool) {
     if passes.identities {
         identities::apply(graph);
     }
@@ -25,8 +26,9 @@ pub(crate) fn restate(graph: &mut Graph, passes: Passes) -> Goal {
     if passes.identities {
         bounds::drop_implied(graph, &mut bounds);
     }
+    let mut borderline = false;
     if passes.kernels {
-        terms = kernels::fuse(graph, &terms);
+        (terms, borderline) = kernels::fuse(graph, &terms, alone);
     }
     if passes.fusion || passes.squares {
         terms = terms::flatten(graph, &terms, |_, _| false);
@@ -36,5 +38,5 @@ pub(crate) fn restate(graph: &mut Graph, passes: Passes) -> Goal {
         }
         terms = squares::gather(graph, terms, passes.squares);
     }
-    Goal { terms, bounds, outputs: Vec::new() }
+    (Goal { terms, bounds, outputs: Vec::new() }, borderline)
 }

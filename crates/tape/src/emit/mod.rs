@@ -2,6 +2,7 @@
 
 mod adjoints;
 mod matrix;
+mod recompute;
 mod reverse;
 mod total;
 mod writer;
@@ -12,24 +13,24 @@ use writer::Writer;
 
 use crate::machine::{Code, Program};
 use crate::plan::{Interval, NONE, Plan, Product, Step};
-use crate::{Binary, Unary};
+use crate::{Binary, TooLarge, Unary};
 
 /// The program for a plan's outputs.
-pub(crate) fn outputs(plan: &Plan) -> Program {
+pub(crate) fn outputs(plan: &Plan) -> Result<Program, TooLarge> {
     let mut forward = Forward::new(plan, false);
     plan.steps.iter().for_each(|step| forward.step(step, false));
     forward.code.finish()
 }
 
 /// The program for a plan's log density. With `products`, logarithms are taken of products.
-pub(crate) fn log_density(plan: &Plan, products: bool) -> Program {
+pub(crate) fn log_density(plan: &Plan, products: bool) -> Result<Program, TooLarge> {
     let mut forward = Forward::new(plan, products);
     plan.steps.iter().for_each(|step| forward.step(step, false));
     forward.finish()
 }
 
 /// The program for a plan's log density and its gradient.
-pub(crate) fn gradient(plan: &Plan, products: bool) -> Program {
+pub(crate) fn gradient(plan: &Plan, products: bool) -> Result<Program, TooLarge> {
     let mut forward = Forward::new(plan, products);
     let mut reverse = Reverse::new(plan);
     for (at, step) in plan.steps.iter().enumerate() {
@@ -80,7 +81,7 @@ impl<'a> Forward<'a> {
         Self { plan, products, code, filled, total, shared, rows, entries }
     }
 
-    fn finish(mut self) -> Program {
+    fn finish(mut self) -> Result<Program, TooLarge> {
         self.total.finish(&mut self.code);
         self.code.finish()
     }
@@ -109,8 +110,13 @@ impl<'a> Forward<'a> {
         *register
     }
 
-    /// With `partials`, a call also leaves its derivatives in registers.
     fn step(&mut self, step: &Step, partials: bool) {
+        let filled = self.fill(step, partials);
+        self.filled.push(filled);
+    }
+
+    /// With `partials`, a call also leaves its derivatives in registers.
+    fn fill(&mut self, step: &Step, partials: bool) -> Filled {
         let mut extra = match *step {
             Step::Unary(Unary::Inv, x) => self.shared(Shared::Reciprocal, x),
             Step::Unary(Unary::Log, x) | Step::Binary(Binary::Pow, x, _) => {
@@ -180,7 +186,7 @@ impl<'a> Forward<'a> {
             }
             Step::Output { row, value } => code.push(Code::Output(row), [at(value)]),
         };
-        self.filled.push(Filled { value, extra });
+        Filled { value, extra }
     }
 
     /// Adds a term. One that nothing else uses need not be computed by itself.

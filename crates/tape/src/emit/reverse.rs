@@ -4,6 +4,7 @@
 //! log density is thus reversed at once, and only what it shares with later terms stays live.
 
 use super::adjoints::{Adjoint, Adjoints};
+use super::recompute::Recomputation;
 use super::writer::Writer;
 use super::{Filled, Forward, Shared};
 use crate::machine::Code;
@@ -19,6 +20,7 @@ pub(super) struct Reverse<'a> {
     awaited: Vec<u32>,
     ready: Vec<u32>,
     adjoints: Adjoints,
+    recomputation: Recomputation,
     written: Vec<bool>,
 }
 
@@ -31,8 +33,16 @@ impl<'a> Reverse<'a> {
                 smooth_operands(plan, step, |operand| awaited[operand as usize] += 1);
             }
         }
+        let recomputation = Recomputation::new(plan, &awaited);
         let written = vec![false; plan.inputs];
-        Self { plan, awaited, ready: vec![], adjoints: Adjoints::new(count), written }
+        Self {
+            plan,
+            awaited,
+            ready: vec![],
+            adjoints: Adjoints::new(count),
+            recomputation,
+            written,
+        }
     }
 
     /// Whether a step that has just run will be differentiated.
@@ -55,7 +65,9 @@ impl<'a> Reverse<'a> {
                     self.adjoints.settle_if_due(&mut forward.code);
                     continue;
                 }
-                _ => {
+                ref other => {
+                    plan.operands(other, |operand| self.recomputation.refresh(forward, operand));
+                    self.recomputation.refresh(forward, step);
                     let adjoint = self.adjoints.take(&mut forward.code, step);
                     self.differentiate(forward, step, adjoint);
                 }
@@ -286,15 +298,11 @@ fn slope(op: Unary, x: u32, Filled { value, extra }: Filled, code: &mut Writer) 
 }
 
 /// Visits the operands through which a step passes its adjoint, once for each use.
-fn smooth_operands(plan: &Plan, step: &Step, mut visit: impl FnMut(u32)) {
+fn smooth_operands(plan: &Plan, step: &Step, visit: impl FnMut(u32)) {
     match *step {
-        Step::Unary(op, x) if !op.is_flat() => visit(x),
-        Step::Binary(op, x, y) if !op.is_test() => [x, y].into_iter().for_each(visit),
+        Step::Unary(op, _) if op.is_flat() => {}
+        Step::Binary(op, ..) if op.is_test() => {}
         Step::Select(_, x, y) => [x, y].into_iter().for_each(visit),
-        Step::Sum(ref range) | Step::Call(_, ref range) | Step::Matrix(_, ref range) => {
-            plan.entries(range).iter().flat_map(|entry| entry.factors()).for_each(visit);
-        }
-        Step::Term { value: x, .. } | Step::Row(x) => visit(x),
-        _ => {}
+        _ => plan.operands(step, visit),
     }
 }

@@ -1,9 +1,10 @@
 //! Appends instructions to a program. A register is the position of the instruction that fills it.
 
 use crate::callee::Callee;
+use crate::graph::MAX_LIVE;
 use crate::machine::{Code, Instruction, Program, Scaled};
 use crate::plan::{NONE, Product};
-use crate::{Binary, Unary};
+use crate::{Binary, TooLarge, Unary};
 
 pub(super) struct Writer(Program);
 
@@ -19,9 +20,9 @@ impl Writer {
         })
     }
 
-    pub fn finish(mut self) -> Program {
+    pub fn finish(mut self) -> Result<Program, TooLarge> {
         self.0.assign_registers();
-        self.0
+        if self.0.registers > MAX_LIVE { Err(TooLarge) } else { Ok(self.0) }
     }
 
     pub fn len(&self) -> usize {

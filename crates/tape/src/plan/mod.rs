@@ -105,6 +105,23 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// Visits a step's operands, once for each use.
+    pub fn operands(&self, step: &Step, mut visit: impl FnMut(u32)) {
+        match *step {
+            Step::Input(_) | Step::Constant(_) => {}
+            Step::Unary(_, value)
+            | Step::Row(value)
+            | Step::Term { value, .. }
+            | Step::Bound { value, .. }
+            | Step::Output { value, .. } => visit(value),
+            Step::Binary(_, x, y) => [x, y].into_iter().for_each(visit),
+            Step::Select(x, y, z) => [x, y, z].into_iter().for_each(visit),
+            Step::Sum(ref range) | Step::Call(_, ref range) | Step::Matrix(_, ref range) => {
+                self.entries(range).iter().flat_map(|entry| entry.factors()).for_each(visit);
+            }
+        }
+    }
+
     pub fn entries(&self, range: &Range<u32>) -> &[Product] {
         &self.entries[range.start as usize..range.end as usize]
     }

@@ -7,14 +7,11 @@ use crate::support::*;
 /// The term of one row, given its predictor, a positive parameter and a random stream.
 pub type Family = fn(&mut Graph, Node, Node, &mut Random) -> Node;
 
-pub const GAUSSIAN: Family = |graph, mean, scale, random| {
-    let y = graph.constant(random.real());
-    graph.normal(y, mean, scale)
-};
+pub const GAUSSIAN: Family = |graph, mean, scale, random| normal(graph, random.real(), mean, scale);
 
 pub const LOGIT: Family = |graph, eta, _, random| {
     let success = random.below(2) as f64;
-    graph.binomial_logit(success, 1.0 - success, eta)
+    binomial_logit(graph, success, 1.0 - success, eta)
 };
 
 const GAUSSIAN_FORMS: [Family; 4] = [
@@ -36,11 +33,21 @@ const GAUSSIAN_FORMS: [Family; 4] = [
     },
 ];
 
-const OTHERS: [Family; 7] = [
+const OTHERS: [Family; 8] = [
     LOGIT,
-    |graph, eta, _, random| graph.binomial_logit(random.below(5) as f64, 3.0, eta),
-    |graph, eta, _, random| graph.poisson_log(random.below(5) as f64, eta),
+    |graph, eta, _, random| binomial_logit(graph, random.below(5) as f64, 3.0, eta),
+    |graph, eta, _, random| {
+        let mean = graph.unary(Unary::Exp, eta);
+        graph.dot(&[random.below(5) as f64, -1.0], &[eta, mean])
+    },
     |graph, eta, phi, random| graph.negative_binomial_log(random.below(5) as f64, eta, phi),
+    |graph, eta, phi, random| {
+        let (zero, mean) = (graph.constant(0.0), graph.unary(Unary::Exp, eta));
+        let (positive, log) =
+            (graph.binary(Binary::Less, zero, mean), graph.unary(Unary::Log, mean));
+        graph.require(positive);
+        graph.negative_binomial_log(random.below(5) as f64, log, phi)
+    },
     |graph, eta, _, random| {
         let (exposure, rate) = (graph.constant(2.0 + random.real()), graph.unary(Unary::Exp, eta));
         let (count, mean) = (graph.constant(2.0), graph.binary(Binary::Mul, rate, exposure));
@@ -50,6 +57,22 @@ const OTHERS: [Family; 7] = [
     |graph, eta, _, random| bernoulli(graph, Unary::Phi, eta, random),
     |graph, eta, _, random| bernoulli(graph, Unary::InvLogit, eta, random),
 ];
+
+fn normal(graph: &mut Graph, y: f64, mean: Node, scale: Node) -> Node {
+    let y = graph.constant(y);
+    let residual = graph.binary(Binary::Sub, y, mean);
+    let z = graph.binary(Binary::Div, residual, scale);
+    let square = graph.unary(Unary::Square, z);
+    graph.dot(&[-0.5], &[square])
+}
+
+fn binomial_logit(graph: &mut Graph, successes: f64, failures: f64, eta: Node) -> Node {
+    let outcomes = [(successes, graph.unary(Unary::Neg, eta)), (failures, eta)];
+    let seen = outcomes.into_iter().filter(|outcome| outcome.0 > 0.0);
+    let (weights, losses): (Vec<_>, Vec<_>) =
+        seen.map(|(count, x)| (-count, graph.unary(Unary::Log1pExp, x))).unzip();
+    graph.dot(&weights, &losses)
+}
 
 fn bernoulli(graph: &mut Graph, link: Unary, eta: Node, random: &mut Random) -> Node {
     let (chance, one) = (graph.unary(link, eta), graph.constant(1.0));
@@ -116,6 +139,23 @@ fn a_dense_regression_runs_outside_the_interpreter() {
 }
 
 #[test]
+fn near_the_peak_the_density_alone_is_cheaper_and_within_a_millionth() {
+    // With 25 groups, only the density is better off in a kernel.
+    for groups in [1, 25] {
+        let graph = regression(LOGIT, 20_000, groups, 1);
+        let [fast, plain] = [Passes::default(), NO_PASSES].map(|it| graph.compile(it).unwrap());
+        // In double precision, a row's term takes 23 operations besides its predictor.
+        assert!(fast.operations() < 23 * 20_000, "{} operations", fast.operations());
+        assert_eq!(fast.instructions() > 20_000, groups == 25);
+        // The outcomes are fair coins, so 0 is a typical draw.
+        let mut points = Random::new(5).points(40, 4 + groups);
+        points.iter_mut().flatten().for_each(|x| *x *= 0.01);
+        let [found, expected] = [&fast, &plain].map(|it| log_densities(it, &points));
+        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-6));
+    }
+}
+
+#[test]
 fn reduction_keeps_small_residuals_beside_nearly_parallel_columns() {
     // The squares of the responses sum to 1e19, so the normal equations would be off by 1e3.
     let (mut graph, mut random) = (Graph::new(2), Random::new(3));
@@ -123,8 +163,8 @@ fn reduction_keeps_small_residuals_beside_nearly_parallel_columns() {
     let mut expected = 0.0;
     for row in 0..1000 {
         let (x, residual) = (1e8 + f64::from(row), random.below(5) as f64 - 2.0);
-        let (y, mean) = (graph.constant(7.0 + x + residual), graph.dot(&[1.0, x], &coefficients));
-        let term = graph.normal(y, mean, scale);
+        let mean = graph.dot(&[1.0, x], &coefficients);
+        let term = normal(&mut graph, 7.0 + x + residual, mean, scale);
         graph.add_term(term);
         expected -= 0.5 * residual * residual;
     }

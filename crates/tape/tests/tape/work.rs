@@ -70,6 +70,27 @@ fn a_long_recursion_needs_no_stack() {
 }
 
 #[test]
+fn a_wide_product_recomputes_its_vector_for_the_reverse_sweep() {
+    const COUNT: usize = 20_000;
+    let (mut graph, mut random) = (Graph::new(COUNT), Random::new(1));
+    let two = graph.constant(2.0);
+    let vector = Vec::from_iter(inputs(&mut graph, COUNT).into_iter().map(|x| {
+        let (top, bottom) = (graph.unary(Unary::Tanh, x), graph.binary(Binary::Add, x, two));
+        let ratio = graph.binary(Binary::Div, top, bottom);
+        graph.unary(Unary::Log1pExp, ratio)
+    }));
+    for _ in 0..4 {
+        let row = graph.dot(&random.reals(COUNT), &vector);
+        let term = graph.unary(Unary::Square, row);
+        graph.add_term(term);
+    }
+    let [fast, plain] = [Passes::default(), NO_PASSES].map(|it| graph.compile(it).unwrap());
+    assert!(2 * fast.live_values() < plain.live_values(), "{} are live", fast.live_values());
+    let points = random.points(1, COUNT);
+    assert_close(&gradients(&fast, &points)[0], &gradients(&plain, &points)[0], 1e-10, "gradient");
+}
+
+#[test]
 fn equal_rows_are_computed_once_and_a_density_skips_the_gradient() {
     let [once, repeated] = [10, 100]
         .map(|repeats| regression(LOGIT, 500, 100, repeats).compile(Passes::default()).unwrap());
