@@ -24,7 +24,7 @@ pub fn steps(criterion: &mut Criterion) {
         let problem = Problem { target, proposal: None, plan, chains: 0..CHAINS };
         let mut sampler = Sampler::start(problem).unwrap();
         let columns = Vec::from_iter(0..target.dimension());
-        let mut sample = || sampler.sample(STEPS, 1, &columns).unwrap();
+        let mut sample = || sampler.sample(STEPS, 1, columns[..].into()).unwrap();
         // The first call includes warm-up.
         sample();
         group.bench_function(name, |bencher| bencher.iter(&mut sample));
