@@ -11,7 +11,10 @@ real uniform_lcdf(real y, real alpha, real beta) {
   not_nan__(y); interval__(alpha, beta);
   return y <= alpha ? negative_infinity() : y > beta ? 0.0 : log((y - alpha) / (beta - alpha));
 }
-real uniform_lccdf(real y, real alpha, real beta) { return uniform_lcdf(-y | -beta, -alpha); }
+real uniform_lccdf(real y, real alpha, real beta) {
+  interval__(alpha, beta);
+  return uniform_lcdf(-y | -beta, -alpha);
+}
 real uniform_rng(real alpha, real beta) {
   interval__(alpha, beta);
   return alpha + (beta - alpha) * std_uniform_rng__();
@@ -28,7 +31,10 @@ real beta_lcdf(real y, real alpha, real beta) {
   probability__(y); beta_shapes__(alpha, beta);
   return y == 0 ? negative_infinity() : y == 1 ? 0.0 : log_inc_beta__(alpha, beta, y);
 }
-real beta_lccdf(real y, real alpha, real beta) { return beta_lcdf(1 - y | beta, alpha); }
+real beta_lccdf(real y, real alpha, real beta) {
+  probability__(y); beta_shapes__(alpha, beta);
+  return beta_lcdf(1 - y | beta, alpha);
+}
 // The log of a gamma variate, which for a small shape would itself underflow.
 real log_gamma_rng__(real shape) {
   positive_finite__(shape);
@@ -40,23 +46,29 @@ real beta_rng(real alpha, real beta) {
 
 real beta_proportion_lpdf(real y, real mu, real kappa) {
   real alpha = mu * kappa, beta = (1 - mu) * kappa;
-  probability__(y); positive_finite__(kappa); beta_shapes__(alpha, beta);
+  probability__(y); probability__(mu); positive_finite__(kappa); beta_shapes__(alpha, beta);
   return lmultiply(alpha - 1, y) + lmultiply1m__(beta - 1, y)
          + lgamma(kappa) - lgamma(alpha) - lgamma(beta);
 }
 real beta_proportion_lcdf(real y, real mu, real kappa) {
+  probability__(mu); positive_finite__(kappa);
   return beta_lcdf(y | mu * kappa, (1 - mu) * kappa);
 }
 real beta_proportion_lccdf(real y, real mu, real kappa) {
+  probability__(mu); positive_finite__(kappa);
   return beta_lccdf(y | mu * kappa, (1 - mu) * kappa);
 }
-real beta_proportion_rng(real mu, real kappa) { return beta_rng(mu * kappa, (1 - mu) * kappa); }
+real beta_proportion_rng(real mu, real kappa) {
+  probability__(mu); positive_finite__(kappa);
+  return beta_rng(mu * kappa, (1 - mu) * kappa);
+}
 
 real von_mises_lpdf(real y, real mu, real kappa) {
   finite__(y); finite__(mu); nonnegative__(kappa); finite__(kappa);
   return kappa * cos(y - mu) - log_modified_bessel_first_kind(0, kappa) - log(2 * pi());
 }
-// The integral of exp(kappa (cos(t - mu) - top)) by the tanh-sinh rule, which resolves a peak at an end.
+// The integral of exp(kappa (cos(t - mu) - top)) by the tanh-sinh rule, which resolves a peak
+// at either end.
 real von_mises_integral__(real from, real to, real mu, real kappa, real top) {
   real total = 0;
   for (i in -104:104) {
@@ -77,7 +89,10 @@ real von_mises_lcdf(real y, real mu, real kappa) {
   real peak = von_mises_lpdf(0 | 0, kappa) + kappa * (top - 1);
   return y == -pi() ? negative_infinity() : peak + log(area);
 }
-real von_mises_lccdf(real y, real mu, real kappa) { return von_mises_lcdf(-y | -mu, kappa); }
+real von_mises_lccdf(real y, real mu, real kappa) {
+  bounded__(y, -pi(), pi());
+  return von_mises_lcdf(-y | -mu, kappa);
+}
 // As in Stan, within pi of mu modulo 2 pi.
 real von_mises_rng(real mu, real kappa) {
   finite__(mu); nonnegative__(kappa); finite__(kappa);

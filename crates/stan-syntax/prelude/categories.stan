@@ -90,7 +90,9 @@ real multinomial_logit_lpmf(array[] int y, vector gamma) {
   finite__(gamma); nonnegative__(y);
   return log_multinomial_coefficient__(y) + counted__(y, log_softmax(gamma));
 }
-array[] int multinomial_logit_rng(vector gamma, int N) { return multinomial_rng(softmax(gamma), N); }
+array[] int multinomial_logit_rng(vector gamma, int N) {
+  return multinomial_rng(softmax(gamma), N);
+}
 
 real dirichlet_multinomial_lpmf(array[] int y, vector alpha) {
   same_size__(size(y), rows(alpha)); nonnegative__(y); positive_finite__(alpha);

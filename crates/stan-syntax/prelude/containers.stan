@@ -27,7 +27,9 @@ vector linspaced_vector(int n, real low, real high) {
   for (i in 1:n) x[i] = i == n ? high : low + (i - 1) * ((high - low) / (n - 1));
   return x;
 }
-row_vector linspaced_row_vector(int n, real low, real high) { return linspaced_vector(n, low, high)'; }
+row_vector linspaced_row_vector(int n, real low, real high) {
+  return linspaced_vector(n, low, high)';
+}
 array[] real linspaced_array(int n, real low, real high) {
   return to_array_1d(linspaced_vector(n, low, high));
 }
@@ -38,7 +40,8 @@ array[] int linspaced_int_array(int n, int low, int high) {
   int values = high - low + 1;
   array[n] int x;
   for (i in 0:n - 1) {
-    x[i + 1] = low + (n <= values ? i * ((values - 1) %/% (n - 1)) : i %/% ((n + values - 1) %/% values));
+    x[i + 1] = low + (n <= values ? i * ((values - 1) %/% (n - 1))
+                      : i %/% ((n + values - 1) %/% values));
   }
   return x;
 }
@@ -146,7 +149,9 @@ array[] real quantile(data vector x, data array[] real p) {
   return q;
 }
 array[] real quantile(data row_vector x, data array[] real p) { return quantile(x', p); }
-array[] real quantile(data array[] real x, data array[] real p) { return quantile(to_vector(x), p); }
+array[] real quantile(data array[] real x, data array[] real p) {
+  return quantile(to_vector(x), p);
+}
 real quantile(data vector x, data real p) { return quantile(x, {p})[1]; }
 real quantile(data row_vector x, data real p) { return quantile(x, {p})[1]; }
 real quantile(data array[] real x, data real p) { return quantile(x, {p})[1]; }
@@ -174,7 +179,8 @@ array[] int csr_positions__(matrix x) {
 }
 vector csr_extract_w(matrix x) { return to_vector(x')[csr_positions__(x)]; }
 array[] int csr_extract_v(matrix x) {
-  return to_array_1d(rep_array(linspaced_int_array(cols(x), 1, cols(x)), rows(x)))[csr_positions__(x)];
+  array[cols(x)] int columns = linspaced_int_array(cols(x), 1, cols(x));
+  return to_array_1d(rep_array(columns, rows(x)))[csr_positions__(x)];
 }
 matrix csr_to_dense_matrix(int m, int n, vector w, array[] int v, array[] int u) {
   same_size__(size(u), m + 1); same_size__(size(v), rows(w));

@@ -1,4 +1,4 @@
-// Distributions of counts. Their tails take any int, since truncation asks just outside the support.
+// Distributions of counts. Their tails take any int: truncation asks just outside the support.
 
 real bernoulli_lpmf(int n, real theta) {
   bounded__(n, 0, 1); probability__(theta);
@@ -25,10 +25,13 @@ int bernoulli_logit_rng(real alpha) { return bernoulli_rng(inv_logit(alpha)); }
 
 // A count of 0 drops its term, whose other factor may be infinite.
 real binomial_lpmf(int n, int N, real theta) {
-  bounded__(n, 0, N); probability__(theta);
+  nonnegative__(N); bounded__(n, 0, N); probability__(theta);
   return lchoose(N, n) + (n == 0 ? 0.0 : n * log(theta)) + (n == N ? 0.0 : (N - n) * log1m(theta));
 }
-real binomial_lcdf(int n, int N, real theta) { return binomial_lccdf(N - n - 1 | N, 1 - theta); }
+real binomial_lcdf(int n, int N, real theta) {
+  probability__(theta);
+  return binomial_lccdf(N - n - 1 | N, 1 - theta);
+}
 real binomial_lccdf(int n, int N, real theta) {
   nonnegative__(N); probability__(theta);
   return n < 0 ? 0.0 : n >= N ? negative_infinity() : log_inc_beta__(n + 1, N - n, theta);
@@ -39,7 +42,7 @@ int binomial_rng(int N, real theta) {
 }
 
 real binomial_logit_lpmf(int n, int N, real alpha) {
-  bounded__(n, 0, N); finite__(alpha);
+  nonnegative__(N); bounded__(n, 0, N); finite__(alpha);
   return lchoose(N, n) - (n == 0 ? 0.0 : n * log1p_exp(-alpha))
          - (n == N ? 0.0 : (N - n) * log1p_exp(alpha));
 }
@@ -47,7 +50,8 @@ real binomial_logit_lpmf(int n, int N, real alpha) {
 real beta_binomial_lpmf(int n, int N, real alpha, real beta) {
   nonnegative__(N); beta_shapes__(alpha, beta);
   if (n < 0 || n > N) return negative_infinity();
-  return lchoose(N, n) + (log_rising__(alpha, n) + log_rising__(beta, N - n) - log_rising__(alpha + beta, N));
+  return lchoose(N, n)
+         + (log_rising__(alpha, n) + log_rising__(beta, N - n) - log_rising__(alpha + beta, N));
 }
 real beta_binomial_lcdf(int n, int N, real alpha, real beta) {
   nonnegative__(N); beta_shapes__(alpha, beta);
@@ -60,14 +64,18 @@ real beta_binomial_lcdf(int n, int N, real alpha, real beta) {
 real beta_binomial_lccdf(int n, int N, real alpha, real beta) {
   return beta_binomial_lcdf(N - n - 1 | N, beta, alpha);
 }
-int beta_binomial_rng(int N, real alpha, real beta) { return binomial_rng(N, beta_rng(alpha, beta)); }
+int beta_binomial_rng(int N, real alpha, real beta) {
+  return binomial_rng(N, beta_rng(alpha, beta));
+}
+
+void urn__(int N, int a, int b) { nonnegative__(a); nonnegative__(b); bounded__(N, 0, a + b); }
 
 real hypergeometric_lpmf(int n, int N, int a, int b) {
-  bounded__(n, 0, a); bounded__(N - n, 0, b);
+  urn__(N, a, b); bounded__(n, 0, a); bounded__(N - n, 0, b);
   return lchoose(a, n) + lchoose(b, N - n) - lchoose(a + b, N);
 }
 int hypergeometric_rng(int N, int a, int b) {
-  nonnegative__(a); nonnegative__(b); bounded__(N, 0, a + b);
+  urn__(N, a, b);
   int least = max(0, N - b);
   vector[min(N, a) - least + 1] masses;
   for (n in least:min(N, a)) masses[n - least + 1] = hypergeometric_lpmf(n | N, a, b);
@@ -108,7 +116,9 @@ real poisson_log_lpmf(int n, real alpha) {
 int poisson_log_rng(real alpha) { return poisson_rng(exp(alpha)); }
 
 // log(choose(n + phi - 1, n)), which is 0 if n is.
-real log_multichoose__(int n, real phi) { return n == 0 ? 0.0 : log_rising__(phi, n) - lgamma(n + 1.0); }
+real log_multichoose__(int n, real phi) {
+  return n == 0 ? 0.0 : log_rising__(phi, n) - lgamma(n + 1.0);
+}
 
 real neg_binomial_lpmf(int n, real alpha, real beta) {
   nonnegative__(n); shape_and_rate__(alpha, beta);
@@ -128,9 +138,18 @@ real neg_binomial_2_lpmf(int n, real mu, real phi) {
   positive_finite__(mu);
   return neg_binomial_2_log_lupmf(n | log(mu), phi);
 }
-real neg_binomial_2_lcdf(int n, real mu, real phi) { return neg_binomial_lcdf(n | phi, phi / mu); }
-real neg_binomial_2_lccdf(int n, real mu, real phi) { return neg_binomial_lccdf(n | phi, phi / mu); }
-int neg_binomial_2_rng(real mu, real phi) { return neg_binomial_rng(phi, phi / mu); }
+real neg_binomial_2_lcdf(int n, real mu, real phi) {
+  positive_finite__(mu); positive_finite__(phi);
+  return neg_binomial_lcdf(n | phi, phi / mu);
+}
+real neg_binomial_2_lccdf(int n, real mu, real phi) {
+  positive_finite__(mu); positive_finite__(phi);
+  return neg_binomial_lccdf(n | phi, phi / mu);
+}
+int neg_binomial_2_rng(real mu, real phi) {
+  positive_finite__(mu); positive_finite__(phi);
+  return neg_binomial_rng(phi, phi / mu);
+}
 
 real neg_binomial_2_log_lpmf(int n, real eta, real phi) {
   nonnegative__(n); finite__(eta); positive_finite__(phi);
@@ -166,4 +185,6 @@ real yule_simon_lccdf(int n, real alpha) {
   positive_finite__(alpha);
   return n < 1 ? 0.0 : log(n) + lbeta(n, alpha + 1);
 }
-int yule_simon_rng(real alpha) { return 1 + neg_binomial_rng(1, 1 / expm1(exponential_rng(alpha))); }
+int yule_simon_rng(real alpha) {
+  return 1 + neg_binomial_rng(1, 1 / expm1(exponential_rng(alpha)));
+}

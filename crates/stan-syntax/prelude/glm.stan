@@ -109,7 +109,8 @@ real binomial_logit_glm_lpmf(array[] int y, array[] int N, matrix x, vector alph
 real binomial_logit_glm_lpmf(array[] int y, array[] int N, row_vector x, real alpha, vector beta) {
   return binomial_logit_lupmf(y | N, alpha + x * beta);
 }
-real binomial_logit_glm_lpmf(array[] int y, array[] int N, row_vector x, vector alpha, vector beta) {
+real binomial_logit_glm_lpmf(array[] int y, array[] int N, row_vector x, vector alpha,
+                             vector beta) {
   return binomial_logit_lupmf(y | N, alpha + x * beta);
 }
 real binomial_logit_glm_lpmf(int y, int N, matrix x, real alpha, vector beta) {

@@ -59,7 +59,9 @@ matrix mdivide_right_tri_low(matrix B, matrix L) {
   array[rows(L)] int back = reverse(linspaced_int_array(rows(L), 1, max(1, rows(L))));
   return mdivide_left_tri_low(L[back, back]', B[:, back]')[back]';
 }
-row_vector mdivide_right_tri_low(row_vector b, matrix L) { return mdivide_right_tri_low([b], L)[1]; }
+row_vector mdivide_right_tri_low(row_vector b, matrix L) {
+  return mdivide_right_tri_low([b], L)[1];
+}
 
 matrix mdivide_right_spd(matrix B, matrix A) {
   matrix[rows(A), cols(A)] L = cholesky_decompose(A);
@@ -99,7 +101,8 @@ matrix matrix_exp(matrix A) {
 matrix matrix_exp_multiply(matrix A, matrix B) { return matrix_exp(A) * B; }
 matrix scale_matrix_exp_multiply(real t, matrix A, matrix B) { return matrix_exp(t * A) * B; }
 
-// The first `width` columns of Q by Householder reflections, signed so that R's diagonal is not negative.
+// The first `width` columns of Q by Householder reflections, signed so that R's diagonal is not
+// negative.
 matrix orthogonal_factor__(matrix A, int width) {
   int n = rows(A), m = min(n, cols(A));
   matrix[n, cols(A)] R = A;

@@ -11,7 +11,10 @@ real upper_tail__(real y, real log_p) {
   return y == 0 ? 0.0 : is_inf(y) ? negative_infinity() : log_p;
 }
 
-void shape_and_scale__(real shape, real scale) { positive_finite__(shape); positive_finite__(scale); }
+void shape_and_scale__(real shape, real scale) {
+  positive_finite__(shape);
+  positive_finite__(scale);
+}
 void shape_and_rate__(real shape, real rate) { positive_finite__(shape); positive_finite__(rate); }
 
 real lognormal_lpdf(real y, real mu, real sigma) {
@@ -63,34 +66,43 @@ real gamma_rng(real alpha, real beta) {
   return std_gamma_rng__(alpha) / beta;
 }
 
-real chi_square_lpdf(real y, real nu) { return gamma_lupdf(y | 0.5 * nu, 0.5); }
-real chi_square_lcdf(real y, real nu) { return gamma_lcdf(y | 0.5 * nu, 0.5); }
-real chi_square_lccdf(real y, real nu) { return gamma_lccdf(y | 0.5 * nu, 0.5); }
-real chi_square_rng(real nu) { return gamma_rng(0.5 * nu, 0.5); }
+real half_of__(real nu) { positive_finite__(nu); return 0.5 * nu; }
+
+real chi_square_lpdf(real y, real nu) { return gamma_lupdf(y | half_of__(nu), 0.5); }
+real chi_square_lcdf(real y, real nu) { return gamma_lcdf(y | half_of__(nu), 0.5); }
+real chi_square_lccdf(real y, real nu) { return gamma_lccdf(y | half_of__(nu), 0.5); }
+real chi_square_rng(real nu) { return gamma_rng(half_of__(nu), 0.5); }
 
 real inv_gamma_lpdf(real y, real alpha, real beta) {
   not_nan__(y); shape_and_scale__(alpha, beta);
   if (y <= 0) return negative_infinity();
   return alpha * log(beta) - lgamma(alpha) - (alpha + 1) * log(y) - beta / y;
 }
-real inv_gamma_lcdf(real y, real alpha, real beta) { return gamma_lccdf(1 / y | alpha, beta); }
-real inv_gamma_lccdf(real y, real alpha, real beta) { return gamma_lcdf(1 / y | alpha, beta); }
+real inv_gamma_lcdf(real y, real alpha, real beta) {
+  nonnegative__(y); shape_and_scale__(alpha, beta);
+  return gamma_lccdf(1 / y | alpha, beta);
+}
+real inv_gamma_lccdf(real y, real alpha, real beta) {
+  nonnegative__(y); shape_and_scale__(alpha, beta);
+  return gamma_lcdf(1 / y | alpha, beta);
+}
 real inv_gamma_rng(real alpha, real beta) { return 1 / gamma_rng(alpha, beta); }
 
-real inv_chi_square_lpdf(real y, real nu) { return inv_gamma_lupdf(y | 0.5 * nu, 0.5); }
-real inv_chi_square_lcdf(real y, real nu) { return inv_gamma_lcdf(y | 0.5 * nu, 0.5); }
-real inv_chi_square_lccdf(real y, real nu) { return inv_gamma_lccdf(y | 0.5 * nu, 0.5); }
-real inv_chi_square_rng(real nu) { return inv_gamma_rng(0.5 * nu, 0.5); }
+real inv_chi_square_lpdf(real y, real nu) { return inv_gamma_lupdf(y | half_of__(nu), 0.5); }
+real inv_chi_square_lcdf(real y, real nu) { return inv_gamma_lcdf(y | half_of__(nu), 0.5); }
+real inv_chi_square_lccdf(real y, real nu) { return inv_gamma_lccdf(y | half_of__(nu), 0.5); }
+real inv_chi_square_rng(real nu) { return inv_gamma_rng(half_of__(nu), 0.5); }
 
 real chi_square_scale__(real nu, real s) {
   positive_finite__(s);
-  return 0.5 * nu * square(s);
+  return half_of__(nu) * square(s);
 }
 real scaled_inv_chi_square_lpdf(real y, real nu, real s) {
-  not_nan__(y); positive_finite__(nu);
+  not_nan__(y);
   real scale = chi_square_scale__(nu, s);
   if (y <= 0) return negative_infinity();
-  return 0.5 * nu * log(0.5 * nu) - lgamma(0.5 * nu) + nu * log(s) - (0.5 * nu + 1) * log(y) - scale / y;
+  return 0.5 * nu * log(0.5 * nu) - lgamma(0.5 * nu) + nu * log(s)
+         - (0.5 * nu + 1) * log(y) - scale / y;
 }
 real scaled_inv_chi_square_lcdf(real y, real nu, real s) {
   return inv_gamma_lcdf(y | 0.5 * nu, chi_square_scale__(nu, s));
@@ -130,17 +142,27 @@ real frechet_lpdf(real y, real alpha, real sigma) {
   real power = exp(-log_scaled_power__(y, alpha, sigma));
   return log(alpha) - (alpha + 1) * log(y) + alpha * log(sigma) - power;
 }
-real frechet_lcdf(real y, real alpha, real sigma) { return weibull_lccdf(1 / y | alpha, 1 / sigma); }
-real frechet_lccdf(real y, real alpha, real sigma) { return weibull_lcdf(1 / y | alpha, 1 / sigma); }
-real frechet_rng(real alpha, real sigma) { return 1 / weibull_rng(alpha, 1 / sigma); }
+real frechet_lcdf(real y, real alpha, real sigma) {
+  nonnegative__(y); positive_finite__(sigma);
+  return weibull_lccdf(1 / y | alpha, 1 / sigma);
+}
+real frechet_lccdf(real y, real alpha, real sigma) {
+  nonnegative__(y); positive_finite__(sigma);
+  return weibull_lcdf(1 / y | alpha, 1 / sigma);
+}
+real frechet_rng(real alpha, real sigma) {
+  positive_finite__(sigma);
+  return 1 / weibull_rng(alpha, 1 / sigma);
+}
 
 real rayleigh_lpdf(real y, real sigma) {
   positive__(y); positive__(sigma);
   return log(y) - 2 * log(sigma) - 0.5 * square(y / sigma);
 }
-real rayleigh_lcdf(real y, real sigma) { return weibull_lcdf(y | 2, sqrt2() * sigma); }
-real rayleigh_lccdf(real y, real sigma) { return weibull_lccdf(y | 2, sqrt2() * sigma); }
-real rayleigh_rng(real sigma) { return weibull_rng(2, sqrt2() * sigma); }
+real rayleigh_scale__(real sigma) { positive__(sigma); return sqrt2() * sigma; }
+real rayleigh_lcdf(real y, real sigma) { return weibull_lcdf(y | 2, rayleigh_scale__(sigma)); }
+real rayleigh_lccdf(real y, real sigma) { return weibull_lccdf(y | 2, rayleigh_scale__(sigma)); }
+real rayleigh_rng(real sigma) { return weibull_rng(2, rayleigh_scale__(sigma)); }
 
 // Here alpha is the scale and beta the shape.
 real loglogistic_lpdf(real y, real alpha, real beta) {

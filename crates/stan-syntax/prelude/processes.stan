@@ -13,7 +13,9 @@ matrix squared_distances__(array[] vector x1, array[] vector x2, array[] real le
   positive__(length_scale);
   vector[size(length_scale)] weights = inv_square(to_vector(length_scale));
   matrix[size(x1), size(x2)] d2;
-  for (j in 1:size(x2)) for (i in 1:size(x1)) d2[i, j] = dot_product(weights, square(x1[i] - x2[j]));
+  for (j in 1:size(x2)) for (i in 1:size(x1)) {
+    d2[i, j] = dot_product(weights, square(x1[i] - x2[j]));
+  }
   return d2;
 }
 // A point's distance from itself has no slope, though the square root's is infinite.
@@ -29,7 +31,8 @@ matrix exponential__(matrix d2, real sigma, real length_scale) {
   return square(sigma) * exp(-1 / length_scale * root__(d2));
 }
 matrix matern32__(matrix d2, real sigma, real length_scale) {
-  return (1 + sqrt(3) / length_scale * root__(d2)) .* exponential__(d2, sigma, length_scale / sqrt(3));
+  matrix[rows(d2), cols(d2)] r = sqrt(3) / length_scale * root__(d2);
+  return (1 + r) .* exponential__(d2, sigma, length_scale / sqrt(3));
 }
 matrix matern52__(matrix d2, real sigma, real length_scale) {
   matrix[rows(d2), cols(d2)] r = sqrt(5) / length_scale * root__(d2);

@@ -61,7 +61,7 @@ real lmgamma(int k, real x) {
 }
 
 real lchoose(real n, real k) {
-  at_least__(n, -1); at_least__(k, -1); at_least__(n - k, -1);
+  at_least__(n, -1); at_least__(k, -1); at_least__(n, k - 1);
   return -lbeta(n - k + 1, k + 1) - log1p(n);
 }
 
@@ -70,7 +70,7 @@ int choose(int n, int k) {
   return k > n ? 0 : to_int(round(exp(lchoose(n, k))));
 }
 
-// log(gamma(x + n) / gamma(x)). For a large x the two would cancel, so Stirling's series takes over.
+// log(gamma(x + n) / gamma(x)). For a large x, where the two would cancel, by Stirling's series.
 real log_rising__(real x, real n) {
   if (x < 1e4 || x + n < 1e4) return lgamma(x + n) - lgamma(x);
   return (x + n - 0.5) * log1p(n / x) + n * (log(x) - 1) + (1 / (x + n) - 1 / x) / 12;

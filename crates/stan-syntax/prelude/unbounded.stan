@@ -90,9 +90,11 @@ real skew_double_exponential_lpdf(real y, real mu, real sigma, real tau) {
 real skew_double_exponential_lcdf(real y, real mu, real sigma, real tau) {
   probability__(tau);
   real z = standardised__(y, mu, sigma);
-  return line_tail__(y, z <= 0 ? log(tau) + 2 * (1 - tau) * z : log1m_exp(log1m(tau) - 2 * tau * z));
+  real log_p = z <= 0 ? log(tau) + 2 * (1 - tau) * z : log1m_exp(log1m(tau) - 2 * tau * z);
+  return line_tail__(y, log_p);
 }
 real skew_double_exponential_lccdf(real y, real mu, real sigma, real tau) {
+  probability__(tau);
   return skew_double_exponential_lcdf(-y | -mu, sigma, 1 - tau);
 }
 real skew_double_exponential_rng(real mu, real sigma, real tau) {
@@ -176,6 +178,7 @@ real skew_normal_lccdf(real y, real xi, real omega, real alpha) {
   return skew_normal_lcdf(-y | -xi, omega, -alpha);
 }
 real skew_normal_rng(real xi, real omega, real alpha) {
+  finite__(alpha);
   real z = (alpha * abs(std_normal_rng()) + std_normal_rng()) / hypot(1, alpha);
   return shifted__(z, xi, omega);
 }

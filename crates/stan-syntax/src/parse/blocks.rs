@@ -62,6 +62,7 @@ impl Parser<'_> {
     pub(super) fn function(&mut self) -> Result<Function, Error> {
         let returns = if self.eat("void") { None } else { Some(self.unsized_type()?) };
         let name = self.new_name()?;
+        self.functions.insert(name.text.clone());
         self.expect("(")?;
         let arguments = self.optional_list(")", Self::argument)?;
         let body = (!self.eat(";")).then(|| self.braces(Level::Local)).transpose()?;

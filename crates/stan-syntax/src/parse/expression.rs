@@ -162,7 +162,9 @@ impl Parser<'_> {
             self.expect(")")?;
             return Ok(ExprKind::Target);
         }
-        if let Some(feature) = names::solver(&name.text) {
+        if let Some(feature) = names::solver(&name.text)
+            && !self.functions.contains(&name.text)
+        {
             return Err(Error::unsupported(name.span, format!("{feature} (`{}`)", name.text)));
         }
         let mut arguments = Vec::new();

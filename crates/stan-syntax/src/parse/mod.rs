@@ -14,6 +14,7 @@ use crate::{Base, Error, MAX_NESTING, Sources, Span};
 pub use include::Reader;
 use lexer::{Class, Lexeme};
 use scope::Scope;
+use std::collections::BTreeSet;
 
 /// Parses the program in `sources`, to which each file that it includes is added through `read`.
 pub fn parse(sources: &mut Sources, read: Reader<'_>) -> Result<Program, Error> {
@@ -56,6 +57,8 @@ struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     at: usize,
     scope: Scope,
+    /// The names of the program's functions so far.
+    functions: BTreeSet<String>,
     depth: usize,
     /// The greatest depth in the operand being parsed, which each postfix operator deepens.
     deepest: usize,
@@ -71,7 +74,15 @@ impl<'a> Parser<'a> {
             .map(|(class, span)| Token { class, text: text(span), span })
             .chain([Token { class: Class::End, text: "", span: last }])
             .collect();
-        Self { tokens, at: 0, scope: Scope::default(), depth: 0, deepest: 0, repeated: 0 }
+        Self {
+            tokens,
+            at: 0,
+            scope: Scope::default(),
+            functions: BTreeSet::new(),
+            depth: 0,
+            deepest: 0,
+            repeated: 0,
+        }
     }
 
     fn peek(&self) -> Token<'a> {

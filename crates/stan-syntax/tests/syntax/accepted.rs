@@ -21,6 +21,15 @@ fn every_construct_is_accepted_however_the_file_was_saved() {
 }
 
 #[test]
+fn a_users_function_may_be_named_like_a_solver() {
+    let functions = "functions { real integrate_1d_by_hand(real x) { return x; } }";
+    assert_eq!(
+        load(&format!("{functions} model {{ target += integrate_1d_by_hand(1); }}")).err(),
+        None
+    );
+}
+
+#[test]
 fn an_empty_file_is_an_empty_program() {
     assert_eq!(load(" // nothing\n"), Ok(Default::default()));
 }

@@ -143,6 +143,7 @@ fn check_mixes(row: &Row, function: &str) -> Outcome {
             case.has_value(expected)?;
             if expected.is_finite() {
                 case.has_slope()?;
+                case.drops_only_constants()?;
             }
         }
     }

@@ -116,7 +116,7 @@ fn a_bad_parameter_rejects_the_draw_and_as_data_stops_the_load() {
             for (function, _) in row.functions() {
                 let call = format!("{function}({} | {})", arguments[0], arguments[1..].join(", "));
                 let loaded = load(&format!("transformed data {{ real x = {call}; }}"), "{}");
-                let is_named = loaded.err().is_some_and(|error| error.contains("must be"));
+                let is_named = loaded.err().is_some_and(|error| error.contains("is -9"));
                 outcomes.push(is_named.then_some(()).ok_or(format!("{call} is not refused")));
                 // A NaN would be passed over by fmax, as -inf would; a rejection is not.
                 let guarded = format!("fmax(0, {})", call.replace("-9.5", "x"));

@@ -34,6 +34,7 @@ fn check(expression: &str, expected: f64) -> Outcome {
         let case =
             Case::new(include_str!("weigh.stan"), &variables, &format!("weigh({expression})"))?;
         case.has_value(expected)?.has_slope()?;
+        case.drops_only_constants()?;
     }
     Ok(())
 }

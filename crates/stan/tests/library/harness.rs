@@ -61,6 +61,7 @@ pub struct Variable {
 
 /// A program whose log density is one expression.
 pub struct Case {
+    text: String,
     program: Program,
     point: Vec<f64>,
     label: String,
@@ -83,7 +84,7 @@ impl Case {
         );
         let label = format!("{expression} with {data}and {parameters}at {:?}", &point[1..]);
         let program = load(&text, "{}").map_err(|error| format!("{label}: {error}"))?;
-        Ok(Self { program, point, label })
+        Ok(Self { text, program, point, label })
     }
 
     pub fn value(&self) -> f64 {
@@ -114,6 +115,18 @@ impl Case {
             agrees(1e-3).or_else(|_| agrees(1e-6))?;
         }
         Ok(())
+    }
+
+    /// Dropping a density's constants, as `~` does, must drop nothing that a parameter enters.
+    pub fn drops_only_constants(&self) -> Outcome {
+        let text = self.text.replace("_lpdf(", "_lupdf(").replace("_lpmf(", "_lupmf(");
+        if text == self.text {
+            return Ok(());
+        }
+        let (_, found) = evaluate(&load(&text, "{}")?, std::slice::from_ref(&self.point));
+        let what = format!("a slope without constants of {}", self.label);
+        let mut pairs = found.into_iter().zip(self.value_and_gradient().1);
+        pairs.try_for_each(|(found, expected)| near(&what, found, expected, 1e-12))
     }
 
     fn difference(&self, coordinate: usize, step: f64) -> f64 {
