@@ -21,6 +21,9 @@ pub(crate) enum Pick {
 /// In generated quantities, a choice among more elements than this is quicker one draw at a time.
 const MAX_GENERATED_CHOICES: usize = 256;
 
+/// The condition under which some indices that vary take these values.
+type Choice = (Scalar, Vec<Pick>);
+
 /// The elements that some indices select.
 struct Selection {
     ty: Type,
@@ -127,12 +130,7 @@ impl Math {
     }
 
     /// If an index varies: each value that it may take, with the condition that it does.
-    #[allow(clippy::type_complexity)]
-    fn choices(
-        &mut self,
-        dims: &[usize],
-        picks: &[Pick],
-    ) -> Result<Option<Vec<(Scalar, Vec<Pick>)>>> {
+    fn choices(&mut self, dims: &[usize], picks: &[Pick]) -> Result<Option<Vec<Choice>>> {
         let varying = picks.iter().enumerate().find_map(|(axis, pick)| match *pick {
             Pick::One(index @ Scalar::Varying(_)) => Some((axis, index)),
             _ => None,
@@ -156,12 +154,12 @@ impl Math {
         Ok(Some((1..=extent).map(choice).collect()))
     }
 
-    /// `target[picks][later]... = value`, on the lanes of `path`.
+    /// `target[picks] = value`, on the lanes of `path`.
     pub fn write(
         &mut self,
         target: &mut Value,
         picks: &[Pick],
-        later: &[Vec<Pick>],
+
         value: &Value,
         path: Scalar,
     ) -> Result<()> {
@@ -174,15 +172,10 @@ impl Math {
         if let Some(choices) = self.choices(target.dims(), picks)? {
             return choices.into_iter().try_for_each(|(condition, picks)| {
                 let path = self.and(path, condition);
-                self.write(target, &picks, later, value, path)
+                self.write(target, &picks, value, path)
             });
         }
-        let mut selection = select(target.ty(), target.dims(), picks)?;
-        for picks in later {
-            let outer = selection;
-            selection = select(outer.ty, &outer.dims, picks)?;
-            selection.offsets.iter_mut().for_each(|offset| *offset = outer.offsets[*offset]);
-        }
+        let selection = select(target.ty(), target.dims(), picks)?;
         expect_fit(&selection.dims, value)?;
         self.spend_in_bulk(selection.offsets.len())?;
         let elements = target.elements_mut();

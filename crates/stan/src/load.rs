@@ -48,6 +48,12 @@ pub(crate) fn compile(tree: &ast::Program, data: &Data, passes: Passes) -> Resul
                 .into(),
         );
     }
+    if evaluator.math.chose_signs {
+        notices.push(
+            "the sign of an eigenvector or singular vector is arbitrary, and may not be Stan's"
+                .into(),
+        );
+    }
     let max_steps = evaluator.math.max_steps;
     let mut variables = vec![Value::NOTHING; tree.slots];
     let blocks = [&tree.data, &tree.transformed_data];

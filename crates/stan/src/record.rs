@@ -15,7 +15,7 @@ use crate::Program;
 use crate::eval::{Evaluator, declarations};
 use crate::fault::{Cause, Fault, Result};
 use crate::limits::check_columns;
-use crate::math::random::{Generator, Randomness, Variate};
+use crate::math::random::{Generator, Randomness};
 use crate::program::fault_of;
 use crate::value::{Scalar, first_index_fastest, subscript};
 
@@ -38,8 +38,8 @@ pub(crate) struct Recorder {
     /// How many variables, and how many statements of `generated quantities`, the lanes compute.
     in_lanes: (usize, usize),
     is_interpreted: bool,
-    /// The inputs after the coordinates.
-    variates: Vec<Variate>,
+    /// The coordinates, and then the uniform variates.
+    inputs: usize,
     /// A row for each column, followed by the failure code if there are `faults` or `is_interpreted`,
     /// and then by a seed for the interpreter.
     outputs: Outputs,
@@ -68,8 +68,7 @@ impl Recorder {
         dimension: usize,
     ) -> Result<Self> {
         let block = &tree.generated_quantities;
-        evaluator.math.randomness = Randomness::Inputs { first: dimension, variates: Vec::new() };
-        evaluator.math.last_cholesky = None;
+        evaluator.math.begin_generating(dimension);
         let statements = run_in_lanes(evaluator, block)?;
         let is_interpreted = statements < block.len();
 
@@ -98,7 +97,7 @@ impl Recorder {
             rows.push(math.failures.code);
         }
         if is_interpreted {
-            rows.push(math.variate(Variate::Uniform));
+            rows.push(math.uniform());
         }
         let nodes = math.nodes(&rows);
         Ok(Self {
@@ -107,7 +106,7 @@ impl Recorder {
             stored,
             in_lanes: (variables, statements),
             is_interpreted,
-            variates: math.take_variates(),
+            inputs: if let Randomness::Inputs(next) = math.randomness { next } else { dimension },
             outputs: math.graph.compile_outputs(&nodes)?,
             faults,
         })
@@ -135,7 +134,7 @@ impl Recorder {
         seeds: DrawSeeds<'_>,
         values: &mut Lanes,
     ) -> Result<()> {
-        let extended = (!self.variates.is_empty()).then(|| self.with_variates(points, seeds));
+        let extended = (self.inputs > points.rows()).then(|| self.with_variates(points, seeds));
         let inputs = extended.as_ref().unwrap_or(points);
         if !self.is_interpreted && self.faults.is_empty() {
             self.outputs.evaluate(inputs, values);
@@ -163,13 +162,13 @@ impl Recorder {
     }
 
     fn with_variates(&self, points: &Lanes, seeds: DrawSeeds<'_>) -> Lanes {
-        let mut inputs = Lanes::zeros(points.rows() + self.variates.len(), points.chains());
-        inputs.as_mut_slice()[..points.as_slice().len()].copy_from_slice(points.as_slice());
-        for lane in 0..points.chains() {
-            let mut generator = Generator(seeds.generator(lane));
-            for (row, &kind) in (points.rows()..).zip(&self.variates) {
-                inputs.row_mut(row)[lane] = generator.draw(kind);
-            }
+        let mut inputs = Lanes::zeros(self.inputs, points.chains());
+        let (coordinates, variates) = inputs.as_mut_slice().split_at_mut(points.as_slice().len());
+        coordinates.copy_from_slice(points.as_slice());
+        let mut generators: Vec<_> =
+            (0..points.chains()).map(|lane| Generator(seeds.generator(lane))).collect();
+        for row in variates.chunks_exact_mut(points.width()) {
+            row.iter_mut().zip(&mut generators).for_each(|(x, generator)| *x = generator.uniform());
         }
         inputs
     }

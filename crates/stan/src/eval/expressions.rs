@@ -186,6 +186,6 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-pub(super) fn all_single(picks: &[Pick]) -> bool {
+fn all_single(picks: &[Pick]) -> bool {
     picks.iter().all(|pick| matches!(pick, Pick::One(_)))
 }

@@ -152,6 +152,8 @@ impl<'a> Evaluator<'a> {
     pub fn add_term(&mut self, term: Scalar) {
         let term = self.math.select(self.math.path, term, Scalar::ZERO);
         if term != Scalar::ZERO {
+            // Charged dearly, so that an endless loop meets the limit on steps before it fills memory.
+            self.math.steps += 16;
             self.terms.push(term);
         }
     }

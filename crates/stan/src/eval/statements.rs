@@ -3,9 +3,8 @@
 use manychain_stan_syntax::ast::{BinaryOp, Expr, Place, Printable, Stmt, StmtKind};
 
 use super::Evaluator;
-use super::expressions::all_single;
 use crate::fault::{Cause, Fault, Result};
-use crate::index::{Pick, expect_fit};
+use crate::index::expect_fit;
 use crate::value::{Scalar, Value};
 
 /// How many lines of `print` are passed on.
@@ -93,23 +92,13 @@ impl<'a> Evaluator<'a> {
         mut value: Value,
         start: usize,
     ) -> Result<()> {
-        // Groups of indices that follow a range or an array apply to what that selects.
-        let mut later: Vec<Vec<Pick>> = Vec::new();
-        for indices in &place.indices {
-            let end = self.picks.len();
-            self.push_picks(indices)?;
-            if !all_single(&self.picks[start..end]) {
-                later.push(self.picks.split_off(end));
-            }
-        }
+        // Only the last group may hold a range or an array, so `x[i][j]` is `x[i, j]`.
+        place.indices.iter().try_for_each(|indices| self.push_picks(indices))?;
         let (at, picks) = (self.frame.base + place.slot, &self.picks[start..]);
         let (math, target) = (&mut self.math, &mut self.values[at]);
         if let Some(op) = op {
             let whole = picks.is_empty() && !target.is_scalar();
-            let mut old = if whole { target.clone() } else { math.read(target, picks)? };
-            for picks in &later {
-                old = math.read(&old, picks)?;
-            }
+            let old = if whole { target.clone() } else { math.read(target, picks)? };
             value = math.operator(op, old, value)?;
         }
         self.notes[at].written = math.steps;
@@ -119,7 +108,7 @@ impl<'a> Evaluator<'a> {
             *target = value.retyped(target.ty());
             return Ok(());
         }
-        math.write(target, picks, &later, &value, path)
+        math.write(target, picks, &value, path)
     }
 
     fn text(&mut self, parts: &'a [Printable]) -> Result<String> {

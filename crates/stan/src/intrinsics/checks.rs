@@ -14,10 +14,7 @@ const ONE: &Value = &Value::Real(Scalar::ONE);
 macro_rules! checks {
     ($name:expr, |$math:ident, $a:ident| $($key:literal => $check:expr,)*) => {
         match $name {
-            $($key => Some(|$math, $a| {
-                $math.steps += $a[0].elements().len() as u64 / 8;
-                $check.map(|_| Value::NOTHING)
-            }),)*
+            $($key => Some(|$math, $a| $check.map(|_| Value::NOTHING)),)*
             _ => None,
         }
     };
@@ -41,8 +38,8 @@ pub(super) fn named(name: &str) -> Option<Body> {
         "corr_matrix__" => math.require_structure(Structure::CorrMatrix, &a[0]),
         "cholesky_factor__" => math.require_structure(Structure::CholeskyFactorCov, &a[0]),
         "symmetric__" => Matrix::square(&a[0]).and_then(|matrix| math.require_symmetric(&matrix)),
-        "square__" => Matrix::square(&a[0]),
-        "same_size__" => same_size(&a[0], &a[1]),
+        "square__" => math.spend_in_bulk(a[0].elements().len()).and_then(|()| Matrix::square(&a[0])),
+        "same_size__" => math.spend(1).and_then(|()| same_size(&a[0], &a[1])),
     )
 }
 

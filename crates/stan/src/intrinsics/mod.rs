@@ -12,7 +12,7 @@ use manychain_tape::{Binary, Custom, Unary};
 use crate::fault::Result;
 use crate::math::Math;
 use crate::math::matrix::Matrix;
-use crate::math::random::{self, Variate};
+use crate::math::random;
 use crate::math::special;
 use crate::value::{Scalar, Value};
 
@@ -81,8 +81,8 @@ fn scalars(name: &str) -> Option<Body> {
         "negative_infinity" => |_, _| real(f64::NEG_INFINITY),
         "not_a_number" => |_, _| real(f64::NAN),
         "to_int" => |math, a| math.map(a, true, |math, at| to_int(math, a[0].broadcast(at))),
-        "std_uniform_rng__" => |math, _| real(math.variate(Variate::Uniform)),
-        "std_normal_rng" => |math, _| real(math.variate(Variate::Normal)),
+        "std_uniform_rng__" => |math, _| real(math.uniform()),
+        "std_normal_rng" => |math, _| real(math.standard_normal()),
         "std_gamma_rng__" => |math, a| real(seeded(math, &random::GAMMA, a)),
         "von_mises_rng__" => |math, a| real(seeded(math, &random::VON_MISES, a)),
         "binomial_rng__" => |math, a| Ok(Value::Int(seeded(math, &random::BINOMIAL, a))),
@@ -105,7 +105,7 @@ fn to_int(math: &mut Math, x: Scalar) -> Result<Scalar> {
 }
 
 fn seeded(math: &mut Math, function: &'static Custom, parameters: &[Value]) -> Scalar {
-    let mut arguments = vec![math.variate(Variate::Uniform)];
+    let mut arguments = vec![math.uniform()];
     arguments.extend(parameters.iter().map(Value::single));
     math.custom(function, &arguments)
 }
@@ -137,7 +137,10 @@ fn matrices(name: &str) -> Option<Body> {
             real(math.sum(&factors))
         },
         "eigenvalues_sym" => |math, a| Ok(Value::list(Type::VECTOR, math.eigen(&a[0])?.0)),
-        "eigenvectors_sym" => |math, a| Ok(math.eigen(&a[0])?.1.into_value(Base::Matrix)),
+        "eigenvectors_sym" => |math, a| {
+            math.chose_signs = true;
+            Ok(math.eigen(&a[0])?.1.into_value(Base::Matrix))
+        },
         _ => return None,
     })
 }

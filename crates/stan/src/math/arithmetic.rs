@@ -34,7 +34,9 @@ impl Math {
         values.iter().map(|&x| self.node(x)).collect()
     }
 
-    pub fn scalar(&self, node: Node) -> Scalar {
+    /// A node that has just been made or found, which takes about as long as 8 steps.
+    fn scalar(&mut self, node: Node) -> Scalar {
+        self.steps += 8;
         self.graph.value(node).map_or(Varying(node), Known)
     }
 

@@ -32,6 +32,7 @@ impl Math {
         if !bound.is_scalar() {
             value.expect_shape(bound.dims())?;
         }
+        self.steps += value.elements().len() as u64 / 2;
         for (at, &x) in value.elements().iter().enumerate() {
             let bound = bound.broadcast(at);
             let (holds, relation) = match limit {
@@ -48,6 +49,7 @@ impl Math {
 
     /// Tests the elements that are data. One that varies, and is not finite, spoils the density.
     pub fn require_data(&mut self, value: &Value, test: fn(f64) -> bool, what: &str) -> Result<()> {
+        self.steps += value.elements().len() as u64 / 8;
         let fails = |x: &Scalar| x.known().is_some_and(|x| !test(x));
         let Some(at) = value.elements().iter().position(fails) else { return Ok(()) };
         self.expect(Scalar::ZERO, || {
@@ -56,8 +58,20 @@ impl Math {
         })
     }
 
-    /// Tests one vector or matrix.
+    /// Tests one vector or matrix, unless it was the last one tested, as it often is in a loop.
     pub fn require_structure(&mut self, structure: Structure, value: &Value) -> Result<()> {
+        let path = self.path;
+        let is_same =
+            |last: &(Value, _, _)| last.0.is(value) && (last.1, last.2) == (structure, path);
+        if !self.last_tested.as_ref().is_some_and(is_same) {
+            self.spend(value.elements().len())?;
+            self.test_structure(structure, value)?;
+            self.last_tested = Some((value.clone(), structure, path));
+        }
+        Ok(())
+    }
+
+    fn test_structure(&mut self, structure: Structure, value: &Value) -> Result<()> {
         use Structure::*;
         let cells = value.elements();
         let zero = Value::Real(Scalar::ZERO);

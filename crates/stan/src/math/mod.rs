@@ -11,6 +11,7 @@ pub(crate) mod special;
 
 use foldhash::HashMap;
 use manychain_stan_syntax::Span;
+use manychain_stan_syntax::ast::Structure;
 use manychain_tape::{Graph, Node};
 
 pub(crate) use arithmetic::all_known;
@@ -36,7 +37,11 @@ pub(crate) struct Math {
     pub site: Span,
     pub randomness: Randomness,
     /// The last matrix factored, with its factor and the path it was checked on.
-    pub last_cholesky: Option<(Value, Value, Scalar)>,
+    last_cholesky: Option<(Value, Value, Scalar)>,
+    /// The last value found to have a structure, and the path that it was tested on.
+    last_tested: Option<(Value, Structure, Scalar)>,
+    /// Whether eigenvectors were computed, whose signs are a matter of choice.
+    pub chose_signs: bool,
     pub steps: u64,
     pub max_steps: u64,
 }
@@ -52,9 +57,17 @@ impl Math {
             site: Span::default(),
             randomness,
             last_cholesky: None,
+            last_tested: None,
+            chose_signs: false,
             steps: 0,
             max_steps: MAX_STEPS,
         }
+    }
+
+    /// Turns to generated quantities, whose checks and variates are their own.
+    pub fn begin_generating(&mut self, dimension: usize) {
+        self.randomness = Randomness::Inputs(dimension);
+        (self.last_cholesky, self.last_tested) = (None, None);
     }
 
     /// Counts work that is about to be done, and fails once there is too much of it.

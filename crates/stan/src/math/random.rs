@@ -1,56 +1,50 @@
 //! Random variates.
 //!
-//! In lanes, each uniform or normal variate is one more input of the graph. A variate that takes a
+//! In lanes, each uniform variate is one more input of the graph. A variate that takes a
 //! rejection loop is a function of its parameters and of one uniform, which seeds its generator.
 
 use std::f64::consts::PI;
 
 use libm::{acos, cos, exp, log, log1p, pow};
-use manychain_tape::Custom;
+use manychain_tape::{Custom, Unary};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::Math;
 use crate::value::Scalar;
 
-/// The kinds of random input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Variate {
-    /// On the open interval (0, 1).
-    Uniform,
-    Normal,
-}
-
-/// Where variates come from.
+/// Where uniform variates come from.
 pub(crate) enum Randomness {
     /// They are drawn as they are needed.
     Drawn(Generator),
-    /// They are the graph's inputs from `first` on.
-    Inputs { first: usize, variates: Vec<Variate> },
+    /// Each is a new input of the graph, and this is the next.
+    Inputs(usize),
 }
 
 impl Math {
     /// Whether generated quantities are being built in lanes.
     pub fn is_generating(&self) -> bool {
-        matches!(self.randomness, Randomness::Inputs { .. })
+        matches!(self.randomness, Randomness::Inputs(_))
     }
 
-    /// The kinds of the random inputs made so far.
-    pub fn take_variates(&mut self) -> Vec<Variate> {
+    /// On the open interval (0, 1).
+    pub fn uniform(&mut self) -> Scalar {
         match &mut self.randomness {
-            Randomness::Drawn(_) => Vec::new(),
-            Randomness::Inputs { variates, .. } => std::mem::take(variates),
-        }
-    }
-
-    pub fn variate(&mut self, kind: Variate) -> Scalar {
-        match &mut self.randomness {
-            Randomness::Drawn(generator) => generator.draw(kind).into(),
-            Randomness::Inputs { first, variates } => {
-                variates.push(kind);
-                Scalar::Varying(self.graph.input(*first + variates.len() - 1))
+            Randomness::Drawn(generator) => generator.uniform().into(),
+            Randomness::Inputs(next) => {
+                *next += 1;
+                Scalar::Varying(self.graph.input(*next - 1))
             }
         }
+    }
+
+    /// Box and Muller's method, which has no loop.
+    pub fn standard_normal(&mut self) -> Scalar {
+        let (size, turn) = (self.uniform(), self.uniform());
+        let (log, angle) = (self.log(size), self.mul(turn, PI));
+        let square = self.mul(log, -2.0);
+        let (radius, cosine) = (self.sqrt(square), self.unary(Unary::Cos, angle));
+        self.mul(radius, cosine)
     }
 }
 
@@ -68,14 +62,7 @@ impl Generator {
         Self(Xoshiro256PlusPlus::seed_from_u64(seed))
     }
 
-    pub fn draw(&mut self, kind: Variate) -> f64 {
-        match kind {
-            Variate::Uniform => self.uniform(),
-            Variate::Normal => self.normal(),
-        }
-    }
-
-    fn uniform(&mut self) -> f64 {
+    pub fn uniform(&mut self) -> f64 {
         ((self.0.next_u64() >> 12) as f64 + 0.5) * f64::EPSILON
     }
 

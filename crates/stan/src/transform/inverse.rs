@@ -66,7 +66,12 @@ fn structured(structure: Structure, (rows, cols): (usize, usize), x: &[f64]) -> 
         SumToZeroVector => helmert(x),
         Simplex | ColumnStochasticMatrix => narrow(&transposed(&logs, cols), rows),
         RowStochasticMatrix => transposed(&narrow(&logs, cols), cols - 1),
-        SumToZeroMatrix => narrow(&transposed(&narrow(x, cols), cols - 1), rows),
+        SumToZeroMatrix => {
+            let mut x = x.to_vec();
+            x.rotate_right(cols);
+            x.chunks_mut(cols).for_each(|row| row.rotate_right(1));
+            narrow(&transposed(&narrow(&x, cols), cols - 1), rows)
+        }
         CholeskyFactorCorr | CorrMatrix => {
             let partial = |(row, col): (usize, usize)| {
                 let left: f64 = x[row * cols + col..=row * cols + row].iter().map(|x| x * x).sum();

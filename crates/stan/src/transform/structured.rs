@@ -84,8 +84,14 @@ pub(super) fn constrain(
             widen(&by_column(rows, cols - 1).transposed(), |u| simplex(math, u, jacobian)).cells
         }
         SumToZeroMatrix => {
-            let columns = widen(&by_column(rows - 1, cols - 1), |u| sum_to_zero(math, u));
-            widen(&columns.transposed(), |u| sum_to_zero(math, u)).cells
+            // Along each axis, Stan puts the first element of the vector's transform last.
+            let mut rotated = |u: &[Scalar]| {
+                let mut x = sum_to_zero(math, u);
+                x.rotate_left(1);
+                x
+            };
+            let columns = widen(&by_column(rows - 1, cols - 1), &mut rotated);
+            widen(&columns.transposed(), rotated).cells
         }
         CholeskyFactorCorr => correlation_factor(math, structure, rows, u, jacobian).cells,
         CorrMatrix => {

@@ -1,0 +1,12 @@
+//! The Stan language, from text and data to densities and stored values.
+
+mod branches;
+mod constants;
+mod data;
+mod examples;
+mod generated;
+mod limits;
+mod properties;
+mod semantics;
+mod support;
+mod transforms;
