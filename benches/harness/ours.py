@@ -1,9 +1,12 @@
 """manychain's side of the race: whole processes, which read the data and write Parquet."""
 
 import math
-import tempfile
+import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+
+import pyarrow.parquet
 
 from .common import FAMILY, LOGISTIC_PRIOR_SD, SUMMARY_REPEATS, WALK_CHAINS, Job, Result
 from .process import Command, Run, execute
@@ -32,8 +35,8 @@ def sample_for(job: Job, command: Command) -> Run:
     """Lengthens the run until it takes about the job's time. Only the last one counts."""
     draws = FIRST_DRAWS
     while True:
-        with tempfile.TemporaryDirectory() as out:
-            run = execute([*command, "--seed", 1, "--draws", draws, "--out", out])
+        shutil.rmtree(job.file("run"), ignore_errors=True)
+        run = execute([*command, "--seed", 1, "--draws", draws, "--out", job.file("run")])
         if run.wall > 0.75 * job.seconds:
             return run
         draws = math.ceil(draws * min(20, job.seconds / run.wall))
@@ -57,7 +60,11 @@ def steps(job: Job, command: Command) -> Timed:
     fixed = ["--proposal", "walk", "--chains", WALK_CHAINS, "--warmup", 0]
     run = sample_for(job, [*command, *fixed, *walk])
     count = math.prod(run.output[key] for key in ("chains", "draws", "thin"))
-    return result_of(run, count, run.wall), run
+    # With no warm-up, the first steps are out in the tails, where a walk accepts more often.
+    second_half = [(".iteration", ">", run.output["draws"] // 2)]
+    late = pyarrow.parquet.read_table(job.file("run") / "draws", filters=second_half)
+    acceptance = float(late["accept_stat__"].to_numpy().mean())
+    return replace(result_of(run, count, run.wall), acceptance=acceptance), run
 
 
 def ess(job: Job, command: Command) -> Timed:
