@@ -24,7 +24,7 @@ from typing import Any
 
 import numba  # type: ignore[import-untyped, unused-ignore]
 import numpy as np
-import stanli  # type: ignore[import-untyped]
+import stanli  # type: ignore[import-untyped, unused-ignore]
 from numpy.typing import NDArray
 
 Vector = NDArray[np.float64]
