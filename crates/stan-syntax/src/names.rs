@@ -1,6 +1,6 @@
 //! What a function's name says about it.
 
-use crate::ast::Structure;
+use crate::ast::{BinaryOp, Structure, UnaryOp};
 use crate::library;
 
 /// Whether the first argument is followed by `|`.
@@ -40,6 +40,38 @@ pub(crate) fn solver(name: &str) -> Option<&'static str> {
     })
 }
 
+/// The infix operator that Stan also calls `name`.
+pub(crate) fn infix(name: &str) -> Option<BinaryOp> {
+    Some(match name {
+        "add" => BinaryOp::Add,
+        "subtract" => BinaryOp::Subtract,
+        "multiply" => BinaryOp::Multiply,
+        "divide" => BinaryOp::Divide,
+        "modulus" => BinaryOp::Modulo,
+        "elt_multiply" => BinaryOp::ElementMultiply,
+        "elt_divide" => BinaryOp::ElementDivide,
+        "logical_and" => BinaryOp::And,
+        "logical_or" => BinaryOp::Or,
+        "logical_eq" => BinaryOp::Equal,
+        "logical_neq" => BinaryOp::NotEqual,
+        "logical_lt" => BinaryOp::Less,
+        "logical_lte" => BinaryOp::LessOrEqual,
+        "logical_gt" => BinaryOp::Greater,
+        "logical_gte" => BinaryOp::GreaterOrEqual,
+        _ => return None,
+    })
+}
+
+/// The prefix operator that Stan also calls `name`.
+pub(crate) fn prefix(name: &str) -> Option<UnaryOp> {
+    match name {
+        "minus" => Some(UnaryOp::Minus),
+        "plus" => Some(UnaryOp::Plus),
+        "logical_negation" => Some(UnaryOp::Not),
+        _ => None,
+    }
+}
+
 /// `_lpdf` for `_lupdf`, and `_lpmf` for `_lupmf`.
 pub(crate) fn normalised(name: &str) -> String {
     match name.rsplit_once('_') {
@@ -61,10 +93,7 @@ const TUPLES: &str =
     "qr qr_thin svd eigendecompose eigendecompose_sym complex_schur_decompose csr_extract";
 const LACKING: &str = "wiener_lcdf_unnorm wiener_lccdf_unnorm lkj_cov_lpdf \
     hypergeometric_1F0 hypergeometric_2F1 hypergeometric_3F2 hypergeometric_pFq inv_inc_beta std_normal_log_qf \
-    svd_U svd_V singular_values generalized_inverse \
-    add subtract multiply divide minus plus modulus elt_multiply elt_divide \
-    logical_and logical_or logical_negation logical_eq logical_neq logical_lt logical_lte \
-    logical_gt logical_gte";
+    svd_U svd_V singular_values generalized_inverse";
 
 /// How to name `name` in a refusal, if it is a function of Stan's that is not in the library.
 pub(crate) fn unsupported(name: &str) -> Option<String> {

@@ -176,7 +176,20 @@ impl Parser<'_> {
                 self.expect(")")?;
             }
         }
-        Ok(ExprKind::Call(Box::new(Call { name, arguments })))
+        Ok(self.applied(name, arguments))
+    }
+
+    /// A call, or the operation if `name` is an operator's, as in `add(a, b)`.
+    fn applied(&self, name: Name, mut arguments: Vec<Expr>) -> ExprKind {
+        let is_own = self.functions.contains(&name.text);
+        match (names::prefix(&name.text), names::infix(&name.text), arguments.len()) {
+            (Some(op), _, 1) if !is_own => ExprKind::Unary(op, Box::new(arguments.remove(0))),
+            (_, Some(op), 2) if !is_own => {
+                let right = arguments.remove(1);
+                ExprKind::Binary(Box::new(arguments.remove(0)), vec![(op, right)])
+            }
+            _ => ExprKind::Call(Box::new(Call { name, arguments })),
+        }
     }
 
     fn first_argument(&mut self, callee: &Name) -> Result<Expr, Error> {
