@@ -23,6 +23,8 @@ pub enum Purpose {
     Pilots,
     /// Starting points.
     Starts,
+    /// The search for modes that the pilots missed.
+    Scouts,
 }
 
 /// One chain's place in its stream.
