@@ -17,6 +17,9 @@ pub(crate) const MAX_STEPS: u64 = 500_000_000;
 /// ... and the further steps that each number in the data earns.
 pub(crate) const STEPS_PER_DATUM: u64 = 1_000;
 
+/// One `while` loop may take one part in this many of all the steps.
+pub(crate) const WHILE_SHARE: u64 = 5;
+
 /// The number of elements of a container with these extents, if it is within the limit.
 pub(crate) fn element_count(dims: &[usize]) -> Result<usize> {
     let count = dims.iter().fold(1, |count: usize, &extent| count.saturating_mul(extent));

@@ -7,7 +7,7 @@ use manychain_stan_syntax::ast::{Expr, ExprKind, Index, Slot, Stmt};
 use super::Evaluator;
 use crate::fault::{Cause, Fault, Result};
 use crate::index::item;
-use crate::limits::{MAX_PASSES, MAX_VARYING_PASSES};
+use crate::limits::{MAX_PASSES, MAX_VARYING_PASSES, WHILE_SHARE};
 use crate::operators::transpose;
 use crate::value::{Scalar, Value};
 
@@ -109,10 +109,14 @@ impl<'a> Evaluator<'a> {
     /// the loop also counts up to a fixed bound.
     pub(super) fn while_loop(&mut self, condition: &'a Expr, body: &'a Stmt) -> Result<()> {
         let (before, mut varying_passes) = (self.math.path, 0);
+        let last_step = self.math.steps + self.math.max_steps / WHILE_SHARE;
         self.repeat(body, |this, passes| {
-            if passes > MAX_PASSES {
+            if passes > MAX_PASSES || this.math.steps > last_step {
                 let limit = MAX_PASSES / 1_000_000;
-                let message = format!("this loop has not ended after {limit} million passes");
+                let message = format!(
+                    "this loop has not ended within {limit} million passes, or {} million steps",
+                    this.math.max_steps / WHILE_SHARE / 1_000_000
+                );
                 let fault = Fault::new(Cause::Limit, message).at(condition.span);
                 return Err(fault.with_hint("check that its body changes its condition"));
             }

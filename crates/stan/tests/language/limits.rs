@@ -12,6 +12,8 @@ fn endless_loops_are_refused() {
         "transformed data { matrix[200, 200] m = rep_matrix(0, 200, 200); for (i in 1:2000000000) m[1, 1] = determinant(m); }",
         &["over a limit", "steps"],
     );
+    let heavy = "matrix[200, 200] m = rep_matrix(0, 200, 200); while (determinant(m) == 0) { }";
+    assert_refused(&format!("transformed data {{ {heavy} }}"), &["not ended", "100 million steps"]);
     let program = load("parameters { real x; } generated quantities { while (x > 0) { } }");
     assert_fails(record(&program, &[&[1.0]], 0), &["10 million passes"]);
 }
