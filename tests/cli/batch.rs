@@ -107,6 +107,9 @@ fn a_longer_job_is_extended_but_a_changed_one_is_never_passed_off_as_done() {
     };
     assert_eq!(attempt("draws = 500", 0)["draws"], 500);
     assert_eq!(attempt("draws = 700", 0)["draws"], 700);
+    assert_eq!(attempt("draws = 700\ness = 1e6", 3)["verdict"], "not_converged");
+    assert_eq!(attempt("draws = 700\nno-summary = true", 0)["verdict"], Value::Null);
+    assert_eq!(attempt("draws = 700", 0)["verdict"], "converged");
     assert_mentions(
         &attempt("draws = 700\nprior = 'normal(0, 1)'", 1)["error"],
         &["other settings"],

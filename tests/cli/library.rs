@@ -43,6 +43,14 @@ fn separate_modes_and_improper_densities_give_up_early() {
 }
 
 #[test]
+fn a_mode_far_from_every_start_is_found_and_named() {
+    let two_modes = |x: &[f64]| -((x[0] - 10.0).abs() - 10.0).powi(2) / 2.0 - x[1] * x[1];
+    let report = run(2, two_modes, Options::default());
+    assert_eq!(report.verdict, Some(Verdict::NotConverged));
+    assert_mentions(&report.warnings[0], &["separate mode", "`x[1]` near 20.0"]);
+}
+
+#[test]
 fn a_cauchy_under_laplace_is_flagged() {
     let options = Options { proposal: Some(ProposalKind::Laplace), ..Options::default() };
     let report = run(1, |x| -(x[0] * x[0]).ln_1p(), options);

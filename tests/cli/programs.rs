@@ -1,12 +1,15 @@
 //! Stan programs through every command.
 
-use crate::support::{SMALL, Sandbox, TOLERANCE, assert_moments, number};
+use crate::support::{SMALL, Sandbox, TOLERANCE, assert_mentions, assert_moments, number};
 
 const POISSON: &str = "data { int N; array[N] int y; vector[N] x; }
 parameters { real a; real b; }
 model { y ~ poisson_log(a + b * x); }
 generated quantities { real ratio = exp(b); int again = poisson_log_rng(a); }
 ";
+
+const FUNNEL: &str = "parameters { real v; vector[3] x; }
+model { v ~ normal(0, 3); x ~ normal(0, exp(v / 2)); }";
 
 #[test]
 fn the_quartic_is_right_and_its_density_exact() {
@@ -75,6 +78,49 @@ fn programs_sweep_and_run_in_batches() {
     sandbox.write("jobs.toml", "[[job]]\nmodel = 'poisson.stan'\ndata = 'small.csv'\n");
     let job = &sandbox.json("batch jobs.toml --out all", 0)["jobs"][0];
     assert!(job["job"] == "poisson" && job["verdict"] == "converged");
+}
+
+#[test]
+fn a_mode_far_from_every_start_is_flagged() {
+    let sandbox = Sandbox::new();
+    let model = "target += log_sum_exp(normal_lpdf(x | 0, 1), normal_lpdf(x | 20, 1));";
+    sandbox.write("far.stan", format!("parameters {{ vector[3] x; }} model {{ {model} }}"));
+    assert_mentions(&sandbox.json("sample far.stan --seed 1", 3)["warnings"], &["separate mode"]);
+}
+
+#[test]
+fn a_funnel_is_right_or_flagged() {
+    let sandbox = Sandbox::new();
+    sandbox.write("funnel.stan", FUNNEL);
+    for seed in 1..=6 {
+        let report = sandbox.sampled(&format!("sample funnel.stan --chains 64 --seed {seed}"));
+        match report["verdict"] == "converged" {
+            true => assert_moments(&report, "v", 0.0, 3.0),
+            false => assert_mentions(&report["warnings"], &["funnel", "`v`"]),
+        }
+    }
+}
+
+#[test]
+fn no_setting_hides_a_second_mode_or_a_funnel() {
+    let sandbox = Sandbox::new();
+    let mixture = "log_mix(0.9, normal_lpdf(x | -6, 0.5), normal_lpdf(x | 6, 0.5))";
+    sandbox.write("two.stan", format!("parameters {{ real x; }} model {{ target += {mixture}; }}"));
+    for flags in ["", "--proposal laplace", "--init mode", "--chains 1", "--chains 4 --draws 1000"]
+    {
+        assert!(
+            number(&sandbox.json(&format!("sample two.stan --seed 2 {flags}"), 3)["draws"])
+                < 10_000.0
+        );
+    }
+    sandbox.write("funnel.stan", FUNNEL);
+    // This step is far too large for the neck, whatever the pilots make of it.
+    let flags =
+        "--proposal hmc --shape dense --scale 0.3 --chains 64 --draws 800 --memory 1MiB --seed 1";
+    assert_mentions(
+        &sandbox.json(&format!("sample funnel.stan {flags}"), 3)["warnings"],
+        &["funnel", "--memory"],
+    );
 }
 
 #[test]

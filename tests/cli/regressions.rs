@@ -124,7 +124,12 @@ fn dropping_the_correction_is_always_invalid() {
         let report = sandbox
             .json(&format!("sample {SMALL} --proposal laplace --no-hastings --seed 1 {length}"), 3);
         assert_eq!(report["verdict"], "invalid");
-        assert_eq!(sandbox.json(&format!("summary {}", report["out"]), 3)["verdict"], "invalid");
+        for folder in ["", "/draws"] {
+            assert_eq!(
+                sandbox.json(&format!("summary {}{folder}", report["out"]), 3)["verdict"],
+                "invalid"
+            );
+        }
     }
 }
 

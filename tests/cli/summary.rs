@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use manychain::kernel::{Purpose, StreamState, Streams};
 
-use crate::support::{SMALL, Sandbox, assert_mentions, assert_moments};
+use crate::support::{SMALL, Sandbox, assert_mentions, assert_moments, copy_folder};
 
 /// Independent standard normal draws as CSV, chain after chain, with `edit` applied to each.
 fn normal_draws(chains: usize, edit: impl Fn(usize, usize, f64) -> f64) -> String {
@@ -28,8 +28,9 @@ fn a_run_and_its_parts_give_the_figures_that_it_printed() {
             .iter()
             .all(|key| summary[key] == sampled[key])
     );
+    copy_folder(&sandbox.path("run/draws"), &sandbox.path("parts"));
     assert_eq!(
-        sandbox.json("summary run/draws", 0)["parameters"][1]["rhat"],
+        sandbox.json("summary parts", 0)["parameters"][1]["rhat"],
         sampled["parameters"][1]["rhat"]
     );
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use manychain_engine::{
-    self as engine, Error, Grid, JobStatus, Model, Options, Report, Result, Settings, StopReason,
-    Verdict,
+    self as engine, Error, Grid, JobStatus, Model, Options, Report, Result, Settings, Shard,
+    StopReason, Verdict,
 };
 
 use crate::args::Command;
@@ -25,7 +25,7 @@ pub fn run(command: Command, output: &Output) -> Result<u8> {
                 let model = Model::load(&settings)?;
                 engine::sample_under(Path::new(RUNS), &model, &settings, &terminal)
             })?;
-            conclude(&fit.report, terminal.close(), output)
+            conclude(&fit.report, fit.report.shard, None, terminal.close(), output)
         }
         Command::Sweep { config, options, grid } => {
             sweep(with_config(config.as_deref(), options.0)?, &grid, output)
@@ -36,7 +36,9 @@ pub fn run(command: Command, output: &Output) -> Result<u8> {
         Command::Resume { run, request } => {
             let terminal = Terminal::new(output);
             let fit = engine::resume(&run, &request, None, &terminal)?;
-            conclude(&fit.report, terminal.close(), output)
+            // Shards are extended in turn, so some may not have heard of the new length yet.
+            let draws = request.draws.filter(|_| fit.report.shard != request.shard);
+            conclude(&fit.report, request.shard, draws, terminal.close(), output)
         }
         Command::Summary { path, memory, threads } => {
             let report = engine::with_threads(threads, || engine::summarize(&path, memory))?.report;
@@ -113,14 +115,21 @@ fn density(model: PathBuf, data: Vec<PathBuf>, at: Option<&Path>, output: &Outpu
 }
 
 /// Prints a run's report and, if it is unfinished, the command that carries on.
-fn conclude(report: &Report, signal_status: Option<u8>, output: &Output) -> Result<u8> {
+fn conclude(
+    report: &Report,
+    shard: Option<Shard>,
+    draws: Option<u64>,
+    signal_status: Option<u8>,
+    output: &Output,
+) -> Result<u8> {
     output.result(report, render::report)?;
     if let (Some(reason), Some(folder)) = (report.stop_reason, &report.out)
         && reason.is_unfinished()
     {
-        let shard = report.shard.map_or(String::new(), |shard| format!(" --shard {shard}"));
+        let draws = draws.map_or(String::new(), |draws| format!(" --draws {draws}"));
+        let shard = shard.map_or(String::new(), |shard| format!(" --shard {shard}"));
         let folder = render::shell_word(folder);
-        output::message(&format!("To carry on: manychain resume {folder}{shard}"));
+        output::message(&format!("To carry on: manychain resume {folder}{shard}{draws}"));
     }
     let interrupted = report.stop_reason == Some(StopReason::Interrupted);
     Ok(signal_status.filter(|_| interrupted).unwrap_or(status(report)))

@@ -24,9 +24,12 @@ const LOG_DENSITY: &str = "lp__";
 const ACCEPTANCE: usize = 1;
 
 /// Hamiltonian moves out of this share of a parameter's draws, at either end, must be accepted
-/// this often.
+/// as often as the first of these, and moves out of a deeper tail as often as the second.
 const TAIL: f64 = 0.01;
-const LEAST_TAIL_ACCEPTANCE: f64 = 0.6;
+const LEAST_TAIL_ACCEPTANCE: [f64; 2] = [0.6, 0.4];
+
+/// That check looks at the first so many draws.
+const TAIL_ROWS: usize = 1 << 20;
 
 /// The diagnostics of some draws.
 pub(crate) struct Assessment {
@@ -64,20 +67,28 @@ impl Assessment {
             Some(_) if derived.contains(name) => Role::Derived,
             Some(_) => Role::Parameter,
         };
-        // With thinning, a draw's acceptance is not that of the move from the draw before.
-        let checks_tails = evidence.is_some_and(|evidence| evidence.hamiltonian) && stride == 1;
-        let probabilities = checks_tails.then(|| draws.read_column(ACCEPTANCE, 1)).transpose()?;
+        let checks_tails = evidence.is_some_and(|evidence| evidence.hamiltonian);
+        let window = (TAIL_ROWS / numbers.len().max(1)).max(2);
+        let probabilities =
+            checks_tails.then(|| draws.read_first(ACCEPTANCE, window)).transpose()?;
         let examine = |workspace: &mut Workspace, index: usize| {
-            let values = draws.read_column(index, stride)?;
+            let mut values = draws.read_column(index, stride)?;
             let summary =
                 workspace.summarize(Draws::new(&values, numbers.len()), grouped.then_some(&groups));
-            let probabilities = probabilities
-                .as_ref()
-                .filter(|_| role(&draws.columns()[index].name) == Role::Parameter);
-            Ok((
-                summary,
-                probabilities.and_then(|all| tail_acceptance(&values, all, numbers.len(), TAIL)),
-            ))
+            let is_parameter = role(&draws.columns()[index].name) == Role::Parameter;
+            let Some(probabilities) = probabilities.as_ref().filter(|_| is_parameter) else {
+                return Ok((summary, None));
+            };
+            if stride > 1 {
+                // Each draw must be followed by the move out of it.
+                values = draws.read_first(index, window)?;
+            }
+            // Missing a tail of this share would move an sd by about three standard errors.
+            let deep = (0.5 / summary.ess_bulk.unwrap_or(1.0).sqrt()).min(TAIL);
+            let rates = tail_acceptance(&values, probabilities, numbers.len(), [TAIL, deep]);
+            let failed =
+                rates.into_iter().zip(LEAST_TAIL_ACCEPTANCE).find(|(rate, least)| rate < least);
+            Ok((summary, failed.map(|(rate, _)| rate)))
         };
         let (summaries, tails): (Vec<_>, Vec<_>) =
             for_each_column(&indices, at_once, examine)?.into_iter().unzip();
@@ -87,9 +98,7 @@ impl Assessment {
             named().map(|(name, summary)| Quantity { name, role: role(name), summary }).collect();
         let mut judgement = judge(&quantities, &Criteria { min_ess, chain_numbers: &numbers });
         let tails = judged.iter().zip(tails).filter_map(|(&(_, name), rate)| Some((name, rate?)));
-        let funnel = tails
-            .min_by(|a, b| a.1.total_cmp(&b.1))
-            .filter(|&(_, rate)| rate < LEAST_TAIL_ACCEPTANCE);
+        let funnel = tails.min_by(|a, b| a.1.total_cmp(&b.1));
         if let Some((name, rate)) = funnel {
             judgement.verdict = judgement.verdict.max(Verdict::NotConverged);
             judgement.warnings.insert(0, format!(

@@ -1,7 +1,7 @@
 //! What a run knows about its own trustworthiness that its draws may not show.
 
 use manychain_diagnostics::Verdict;
-use manychain_sampler::{HeaviestWeight, ProposalKind, Sampler};
+use manychain_sampler::{HeaviestWeight, MissedMode, PILOTS, ProposalKind, Sampler};
 use serde::{Deserialize, Serialize};
 
 use crate::stored::Stored;
@@ -9,6 +9,9 @@ use crate::{Model, Report, Settings, StopReason};
 
 /// Up to this importance weight, any run that passes R-hat is long enough.
 const HARMLESS_WEIGHT: f64 = 10.0;
+
+/// More draws than any run has, yet exact in JSON.
+const NEVER: u64 = 1 << 50;
 
 /// A run must outlast this many stays at the heaviest point.
 const STAYS: f64 = 20.0;
@@ -45,12 +48,7 @@ impl Evidence {
         if let Some(reason) = &self.invalid {
             report.object(Verdict::Invalid, reason.clone());
         }
-        report.warnings.extend(report.divergences.filter(|&count| count > 0).map(|count| {
-            format!(
-                "{count} trajectories diverged, so the posterior has a region that is too sharply \
-                 curved for the step size; `divergent__` shows where"
-            )
-        }));
+        report.warn_of_divergences();
         report.warnings.extend(self.cautions.iter().cloned());
     }
 }
@@ -71,6 +69,12 @@ pub(crate) fn gather(
         ));
     }
     let heaviest = sampler.tuned().and_then(|tuned| tuned.heaviest);
+    let missed = sampler.tuned().and_then(|tuned| tuned.missed_mode);
+    let light_tails = heaviest.and_then(|heaviest| light_tails(model, heaviest, thin));
+    // With every pilot among the chains, R-hat sees what they saw.
+    let disagree = sampler.tuned().is_some_and(|tuned| tuned.pilots_disagree);
+    let too_few =
+        (disagree && settings.total_chains() < PILOTS).then(|| (NEVER, TOO_FEW_CHAINS.into()));
     let derived = stored.columns.iter().filter(|column| column.derived);
     Evidence {
         start_groups: sampler.has_start_groups(),
@@ -79,13 +83,30 @@ pub(crate) fn gather(
             .is_some_and(|tuned| tuned.tuning.proposal == ProposalKind::Hmc),
         derived: derived.map(|column| column.name.clone()).collect(),
         cautions,
-        too_short: heaviest.and_then(|heaviest| light_tails(model, heaviest, thin)),
+        too_short: missed.map(|mode| missed_mode(model, mode)).or(too_few).or(light_tails),
         invalid: settings.plan().no_hastings.then(|| NO_HASTINGS.into()),
     }
 }
 
 pub(crate) const NO_HASTINGS: &str = "the Hastings correction was dropped, so an asymmetric \
     proposal samples the wrong distribution; leave out `--no-hastings`";
+
+const TOO_FEW_CHAINS: &str = "the 32 pilot chains never met, so the posterior may have separate \
+    modes, which so few chains can miss; use `--chains 32` or more";
+
+fn missed_mode(
+    model: &Model,
+    MissedMode { coordinate, value, share }: MissedMode,
+) -> (u64, String) {
+    let reason = format!(
+        "the posterior has a separate mode that the chains do not reach, with `{}` near {value:.4} on \
+         the unconstrained scale and about {:.2}% of the mass; rule it out with a prior or a \
+         constraint, or study it with `--init`",
+        model.target().coordinate_name(coordinate),
+        100.0 * share
+    );
+    (NEVER, reason)
+}
 
 fn light_tails(model: &Model, heaviest: HeaviestWeight, thin: u64) -> Option<(u64, String)> {
     let HeaviestWeight { weight, coordinate } = heaviest;
@@ -97,8 +118,7 @@ fn light_tails(model: &Model, heaviest: HeaviestWeight, thin: u64) -> Option<(u6
              times denser there, so a run this short can miss that region unnoticed; use \
              `--proposal walk`, or a smaller `--df`"
         );
-        // The cap keeps the count exact in JSON.
-        ((STAYS * weight / thin as f64).min(1e15).ceil() as u64, reason)
+        ((STAYS * weight / thin as f64).min(NEVER as f64).ceil() as u64, reason)
     })
 }
 
@@ -125,8 +145,8 @@ pub(crate) fn explain_stop(report: &mut Report, settings: &Settings) {
              may have separate modes or be improper, or the proposal may not suit it"
         )),
         Some(StopReason::MaxDraws) => Some(format!(
-            "gave up after {draws} draws, since passing would take more than the cap allows; \
-             choose a better proposal, or give a large `--thin`"
+            "gave up after {draws} draws, since no run within the cap could pass; if the chains \
+             are only slow, give a large `--thin`"
         )),
         Some(StopReason::MaxTime) => {
             Some(format!("`--max-time` stopped the run unfinished, at {draws} draws"))

@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::Result;
 use crate::config::{in_file, is_json, read_json};
 use crate::error::refuse;
+use crate::options::split_list;
 
 pub(crate) fn parse(texts: &[String]) -> Result<Init> {
     match texts.iter().map(|text| text.trim()).collect::<Vec<_>>()[..] {
@@ -25,7 +26,7 @@ pub(crate) fn parse(texts: &[String]) -> Result<Init> {
                 flatten(&name, &[], &value, &mut values).map_err(|error| in_file(path, error))?;
             }
         } else {
-            split_assignments(text, &mut values)?;
+            values.extend(assignments(text)?);
         }
     }
     let mut names = std::collections::HashSet::new();
@@ -41,26 +42,18 @@ pub(crate) fn to_texts(init: &Init) -> Option<Vec<String>> {
     Some(values.iter().map(|(name, value)| format!("{name}={value:?}")).collect())
 }
 
-/// Splits `a=1,S[1,2]=3`. Names may hold commas, so an assignment ends only where a number does.
-fn split_assignments(text: &str, values: &mut Vec<(String, f64)>) -> Result<()> {
-    let mut start = 0;
-    for end in text.match_indices(',').map(|(at, _)| at).chain([text.len()]) {
-        let assignment = text[start..end].rsplit_once('=');
-        if let Some((name, Ok(value))) = assignment.map(|(n, v)| (n, v.trim().parse::<f64>()))
-            && value.is_finite()
-        {
-            values.push((name.trim().to_owned(), value));
-            start = (end + 1).min(text.len());
-        }
-    }
-    if start < text.len() || text.is_empty() {
+/// Reads `a=1,S[1,2]=3`.
+fn assignments(text: &str) -> Result<Vec<(String, f64)>> {
+    let read = |item: &str| {
+        let (name, value) = item.rsplit_once('=')?;
+        Some((name.trim().to_owned(), value.trim().parse().ok().filter(|x: &f64| x.is_finite())?))
+    };
+    split_list(text, read).or_else(|rest| {
         refuse!(
-            "`--init` cannot read `{}`; give mode, random, 0, NAME=VALUE with a finite value, or a \
-             file ending in .json",
-            &text[start..]
-        );
-    }
-    Ok(())
+            "`--init` cannot read `{rest}`; give mode, random, 0, NAME=VALUE with a finite value, or \
+             a file ending in .json"
+        )
+    })
 }
 
 /// Nested lists give `name[i,j]`.

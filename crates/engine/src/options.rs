@@ -172,6 +172,26 @@ pub struct Options {
     pub memory: Option<u64>,
 }
 
+impl Options {
+    /// The thinning, unless it is left to the pilots.
+    pub(crate) fn given_thin(&self) -> Option<u64> {
+        self.thin.or(self.draws.map(|_| 1))
+    }
+}
+
+/// Splits a list at commas, though its items may hold commas, as `S[2,1]` does: an item ends only
+/// where `read` accepts it. Fails with the text that is left over.
+pub(crate) fn split_list<T>(list: &str, read: impl Fn(&str) -> Option<T>) -> Result<Vec<T>, &str> {
+    let (mut items, mut start) = (Vec::new(), 0);
+    for end in list.match_indices(',').map(|(at, _)| at).chain([list.len()]) {
+        if let Some(item) = read(list[start..end].trim()) {
+            items.push(item);
+            start = (end + 1).min(list.len());
+        }
+    }
+    if start < list.len() || items.is_empty() { Err(&list[start..]) } else { Ok(items) }
+}
+
 /// Parses one of an enum's names, and lists them in the help.
 pub fn choice<T>() -> ValueParser
 where
@@ -188,8 +208,9 @@ pub fn count(text: &str) -> Result<u64, String> {
 }
 
 /// Parses a number of seconds, or a time with units.
-pub fn seconds(text: &str) -> Result<f64, humantime::DurationError> {
-    text.parse().or_else(|_| humantime::parse_duration(text).map(|time| time.as_secs_f64()))
+pub fn seconds(text: &str) -> Result<f64, String> {
+    let with_units = |_| humantime::parse_duration(text).map(|time| time.as_secs_f64());
+    text.parse().or_else(with_units).map_err(|_| "write seconds, or such as 90m or '1h 30m'".into())
 }
 
 /// Parses a number of bytes, or a size with units.

@@ -121,6 +121,15 @@ impl Report {
         self.parameters.iter().find(|row| row.name == name).map(|row| &row.summary)
     }
 
+    pub(crate) fn warn_of_divergences(&mut self) {
+        self.warnings.extend(self.divergences.filter(|&count| count > 0).map(|count| {
+            format!(
+                "{count} trajectories diverged, so the posterior has a region that is too sharply \
+                 curved for the step size; `divergent__` shows where"
+            )
+        }));
+    }
+
     /// Records a fault that the draws themselves may not show.
     pub(crate) fn object(&mut self, verdict: Verdict, warning: String) {
         self.verdict = self.verdict.max(Some(verdict));

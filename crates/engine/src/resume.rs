@@ -112,12 +112,15 @@ fn resume_shard(
 
     let have = writer.iterations(Phase::Draws) as u64;
     if let Some(draws) = request.draws.filter(|&draws| draws < have) {
-        refuse!("the run already has {have} draws, more than {draws}; `--draws` is the new total");
+        refuse!(
+            "{} already has {have} draws, more than {draws}; `--draws` is the new total",
+            if shard == Shard::WHOLE { "the run".into() } else { format!("shard {shard}") }
+        );
     }
     if request.ess.is_some() && shard != Shard::WHOLE {
         refuse!("shards must all reach the same length; extend them with `--draws`, not `--ess`");
     }
-    let stored = Options::from_keys(&stored)?;
+    let mut stored = Options::from_keys(&stored)?;
     let Resume { draws, ess, model: program, data, max_time, no_summary, memory, .. } =
         request.clone();
     let mut changes = Options {
@@ -132,7 +135,8 @@ fn resume_shard(
     };
     if draws.is_some() || ess.is_some() {
         // The length changes, so the thinning that went with the old one is now a setting.
-        changes.thin = stored.thin.or(stored.draws.map(|_| 1));
+        changes.thin = stored.given_thin();
+        stored.ess = None;
         if let Some(Checkpoint { state, .. }) = &mut checkpoint {
             changes.thin = state.thin.or(changes.thin);
             (state.stopping, state.extended) = (None, true);

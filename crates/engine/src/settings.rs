@@ -14,7 +14,7 @@ use crate::{Error, Model, Options, Result, init};
 const MAX_CHAINS: u64 = 1_000_000;
 const MAX_DRAWS: u64 = i32::MAX as u64;
 const MAX_THIN: u64 = 1_000_000_000;
-const DEFAULT_ESS: u64 = 1000;
+pub(crate) const DEFAULT_ESS: u64 = 1000;
 
 /// The least ESS that any verdict accepts.
 pub(crate) const LEAST_ESS: f64 = 400.0;
@@ -119,7 +119,7 @@ impl Settings {
 
     /// The thinning, unless it is left to the pilots.
     pub(crate) fn thin(&self) -> Option<u64> {
-        self.options.thin.or(self.options.draws.map(|_| 1))
+        self.options.given_thin()
     }
 
     pub(crate) fn max_time(&self) -> Duration {

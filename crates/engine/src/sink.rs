@@ -5,14 +5,14 @@ use std::thread::JoinHandle;
 
 use crossbeam_channel::{Sender, bounded};
 use manychain_sampler::Recorded;
-use manychain_store::{ColumnSpec, DrawSet, Phase, ShardWriter, StoreError};
+use manychain_store::{self as store, ColumnSpec, DrawSet, Phase, ShardWriter, StoreError};
 
 use crate::Result;
 
 /// How many jobs may wait for the writer before the sampler waits in turn.
 const QUEUE: usize = 2;
 
-type Job = Box<dyn FnOnce(&mut ShardWriter) -> std::result::Result<(), StoreError> + Send>;
+type Job = Box<dyn FnOnce(&mut ShardWriter) -> store::Result<()> + Send>;
 
 pub(crate) enum Sink {
     Folder(Writer),
@@ -75,7 +75,7 @@ impl Sink {
 /// A shard's writer on its own thread. The first failure ends it, and the next call reports that.
 pub(crate) struct Writer {
     folder: PathBuf,
-    running: Option<(Sender<Job>, JoinHandle<std::result::Result<(), StoreError>>)>,
+    running: Option<(Sender<Job>, JoinHandle<store::Result<()>>)>,
 }
 
 impl Writer {
@@ -90,7 +90,7 @@ impl Writer {
     /// Queues a job.
     pub fn submit(
         &mut self,
-        job: impl FnOnce(&mut ShardWriter) -> std::result::Result<(), StoreError> + Send + 'static,
+        job: impl FnOnce(&mut ShardWriter) -> store::Result<()> + Send + 'static,
     ) -> Result<()> {
         match &self.running {
             Some((jobs, _)) if jobs.send(Box::new(job)).is_ok() => Ok(()),
@@ -101,7 +101,7 @@ impl Writer {
     /// Runs a job after all that are queued, and returns its result.
     pub fn call<T: Send + 'static>(
         &mut self,
-        job: impl FnOnce(&mut ShardWriter) -> std::result::Result<T, StoreError> + Send + 'static,
+        job: impl FnOnce(&mut ShardWriter) -> store::Result<T> + Send + 'static,
     ) -> Result<T> {
         let (reply, answer) = bounded(1);
         self.submit(move |shard| job(shard).map(|value| drop(reply.send(value))))?;
@@ -113,7 +113,7 @@ impl Writer {
         self.stop().err().unwrap_or(stopped).into()
     }
 
-    fn stop(&mut self) -> std::result::Result<(), StoreError> {
+    fn stop(&mut self) -> store::Result<()> {
         let Some((jobs, thread)) = self.running.take() else { return Ok(()) };
         drop(jobs);
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::StopReason;
 
 const FEWEST_DRAWS: f64 = 100.0;
+const LATEST_FIRST_CHECK: f64 = 500.0;
 
 /// The cap on a run's rows: 100,000 draws of 256 chains.
 const MOST_ROWS: u64 = 25_600_000;
@@ -48,6 +49,8 @@ impl Stopping {
         let time = time.unwrap_or(1.0);
         let for_rhat = 2.0 * (time - 1.0) / (MAX_RHAT * MAX_RHAT - 1.0);
         let expected = 1.3 * for_rhat.max(goal.ess * time / goal.chains as f64);
+        // A long time may mean chains that never meet, which an early check finds out cheaply.
+        let expected = expected.min(LATEST_FIRST_CHECK.max(goal.ess / goal.chains as f64));
         let feasible = Some(goal.least_draws).filter(|&draws| draws <= goal.most_draws());
         let first = (expected.max(FEWEST_DRAWS) as u64).max(feasible.unwrap_or(0));
         let next_check = if draws_so_far > 0 { draws_so_far } else { first.min(goal.most_draws()) };

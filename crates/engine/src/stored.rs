@@ -7,6 +7,7 @@ use manychain_store::{ColumnKind, ColumnSpec};
 
 use crate::Result;
 use crate::error::{did_you_mean, refuse};
+use crate::options::split_list;
 
 /// The columns that `--keep` leaves.
 pub(crate) struct Stored {
@@ -32,22 +33,15 @@ impl Stored {
         known.extend(STATISTICS.map(|always_stored| (always_stored, Vec::new())));
         let mut wanted = vec![keep.is_empty(); all.len()];
         for list in keep {
-            // Names may hold commas, as `S[2,1]` does, so one ends only where it is complete.
-            let mut start = 0;
-            for end in list.match_indices(',').map(|(at, _)| at).chain([list.len()]) {
-                if let Some(indices) = known.get(list[start..end].trim()) {
-                    indices.iter().for_each(|&index| wanted[index] = true);
-                    start = (end + 1).min(list.len());
-                }
-            }
-            if start < list.len() {
-                let name = list[start..].split(',').next().unwrap_or_default().trim();
+            let named = split_list(list, |name| known.get(name)).or_else(|rest| {
+                let name = rest.split(',').next().unwrap_or_default().trim();
                 let variables = all.iter().map(|c| split_index(&c.name).map_or(&*c.name, |v| v.0));
                 refuse!(
                     "`--keep` names `{name}`, which the model lacks{}",
                     did_you_mean(name, variables)
-                );
-            }
+                )
+            })?;
+            named.into_iter().flatten().for_each(|&index| wanted[index] = true);
         }
         let indices: Vec<_> = (0..all.len()).filter(|&index| wanted[index]).collect();
         let columns = indices.iter().map(|&index| all[index].clone()).collect();

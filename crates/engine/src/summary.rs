@@ -17,14 +17,22 @@ use crate::{Error, Fit, Report, Result, Seconds, StopReason};
 pub fn summarize(path: &Path, memory: Option<u64>) -> Result<Fit> {
     check_memory(memory)?;
     if path.is_dir() {
-        match summarize_run(path, memory) {
+        // A run knows things about its draws that they do not show.
+        let run =
+            path.parent().filter(|_| path.ends_with("draws") && !path.join("shards").exists());
+        match summarize_run(run.unwrap_or(path), memory) {
             Err(Error::Store(StoreError::NoRun { .. })) => {}
             result => return result,
         }
     }
     let began = Instant::now();
     let draws = DrawSet::from_file(path)?;
-    let report = Report { notices: draws.notices().to_vec(), ..Report::default() };
+    let divergent = draws.columns().iter().position(|column| column.name == "divergent__");
+    let divergent = divergent.map(|index| draws.read_column(index, 1)).transpose()?;
+    let divergences =
+        divergent.map(|flags| flags.iter().filter(|&&flag| flag > 0.0).count() as u64);
+    let mut report = Report { notices: draws.notices().to_vec(), divergences, ..Report::default() };
+    report.warn_of_divergences();
     assess(report, draws, None, memory, began)
 }
 
@@ -77,7 +85,7 @@ pub(crate) fn summarize_run(folder: &Path, memory: Option<u64>) -> Result<Fit> {
         report.stop_reason = Some(StopReason::Interrupted);
     }
     if !stopped.is_empty() {
-        let command = format!("manychain resume {}", folder.display());
+        let command = format!("manychain resume {}", shell_words::quote(&folder.to_string_lossy()));
         report
             .warnings
             .push(format!("{} unfinished; carry on with `{command}`", subject(&stopped)));

@@ -111,6 +111,18 @@ impl Lanes {
     }
 }
 
+/// A row in groups of known length, within which no index needs checking.
+#[inline(always)]
+pub fn groups(row: &[f64]) -> std::slice::Iter<'_, [f64; LANE_GROUP]> {
+    row.as_chunks().0.iter()
+}
+
+/// As [`groups`], to write.
+#[inline(always)]
+pub fn groups_mut(row: &mut [f64]) -> std::slice::IterMut<'_, [f64; LANE_GROUP]> {
+    row.as_chunks_mut().0.iter_mut()
+}
+
 /// The first lane of each native vector in a row of `width` lanes.
 #[inline(always)]
 pub fn vector_starts<S: Simd>(_: S, width: usize) -> impl Iterator<Item = usize> {

@@ -13,6 +13,6 @@ mod streams;
 pub mod triangular;
 
 pub use fearless_simd::{self, Level, Simd, dispatch, prelude};
-pub use lanes::{LANE_GROUP, Lanes, Vector, load, store, vector_starts};
+pub use lanes::{LANE_GROUP, Lanes, Vector, groups, groups_mut, load, store, vector_starts};
 pub use level::{UnknownLevel, level, level_name, supported_levels};
 pub use streams::{DrawSeeds, Purpose, StreamState, Streams};

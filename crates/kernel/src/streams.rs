@@ -3,6 +3,7 @@
 //! A lane's variates depend on its own stream and on the sequence of calls, never on its
 //! neighbours: a rejection loop leaves the streams of finished lanes where they are.
 
+use std::array::from_fn;
 use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 
@@ -12,7 +13,7 @@ use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 use serde::{Deserialize, Serialize};
 
 use crate::math::{exp, ln, ln_in_range, sin_cos_in_range, splat};
-use crate::{LANE_GROUP, Vector, level, load, store, vector_starts};
+use crate::{LANE_GROUP, Vector, groups_mut, level, load, store, vector_starts};
 
 /// What a family of streams is for. Families lie 2^192 steps apart.
 #[derive(Clone, Copy, Debug)]
@@ -81,10 +82,15 @@ impl DrawSeeds<'_> {
     }
 }
 
+/// The four words of each lane of a group.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+struct Words([[u64; LANE_GROUP]; 4]);
+
 /// The streams of a block of chains. Each method fills whole rows of the block's width.
 #[derive(Clone, Debug)]
 pub struct Streams {
-    words: [Vec<u64>; 4],
+    words: Vec<Words>,
     spare_normals: Vec<f64>,
     has_spare: bool,
 }
@@ -93,10 +99,13 @@ impl Streams {
     /// One lane for each state; all must have met the same calls. The padding repeats the last.
     pub fn new(states: &[StreamState]) -> Self {
         let width = states.len().next_multiple_of(LANE_GROUP);
-        let padded = || (0..width).map(|lane| &states[lane.min(states.len() - 1)]);
+        let padded = |lane: usize| &states[lane.min(states.len() - 1)];
+        let group = |first| Words(from_fn(|word| from_fn(|lane| padded(first + lane).words[word])));
         Self {
-            words: std::array::from_fn(|word| padded().map(|state| state.words[word]).collect()),
-            spare_normals: padded().map(|state| state.spare_normal.unwrap_or(0.0)).collect(),
+            words: (0..width).step_by(LANE_GROUP).map(group).collect(),
+            spare_normals: (0..width)
+                .map(|lane| padded(lane).spare_normal.unwrap_or(0.0))
+                .collect(),
             has_spare: states.iter().any(|state| state.spare_normal.is_some()),
         }
     }
@@ -104,7 +113,7 @@ impl Streams {
     /// Where one lane has got to.
     pub fn state(&self, lane: usize) -> StreamState {
         StreamState {
-            words: std::array::from_fn(|word| self.words[word][lane]),
+            words: self.words[lane / LANE_GROUP].0.map(|word| word[lane % LANE_GROUP]),
             spare_normal: self.has_spare.then(|| self.spare_normals[lane]),
         }
     }
@@ -139,32 +148,12 @@ impl Streams {
     }
 
     #[inline(always)]
-    fn load<S: Simd>(&self, simd: S, lane: usize) -> Generator<S> {
-        let [a, b, c, d] = &self.words;
-        let lanes = lane..lane + S::u64s::LEN;
-        let words = [
-            S::u64s::from_slice(simd, &a[lanes.clone()]),
-            S::u64s::from_slice(simd, &b[lanes.clone()]),
-            S::u64s::from_slice(simd, &c[lanes.clone()]),
-            S::u64s::from_slice(simd, &d[lanes]),
-        ];
-        Generator { simd, words }
-    }
-
-    #[inline(always)]
-    fn store<S: Simd>(&mut self, generator: Generator<S>, lane: usize) {
-        for (word, row) in generator.words.iter().zip(&mut self.words) {
-            word.store_slice(&mut row[lane..lane + S::u64s::LEN]);
-        }
-    }
-
-    #[inline(always)]
     fn uniform_at<S: Simd>(&mut self, simd: S, rows: &mut [f64]) {
         for row in rows.chunks_exact_mut(self.width()) {
-            for lane in vector_starts(simd, row.len()) {
-                let mut generator = self.load(simd, lane);
-                store(simd, generator.uniform(), row, lane);
-                self.store(generator, lane);
+            for (words, values) in self.words.iter_mut().zip(groups_mut(row)) {
+                for lane in vector_starts(simd, LANE_GROUP) {
+                    store(simd, to_unit::<S>(words.next(simd, lane)), values, lane);
+                }
             }
         }
     }
@@ -172,18 +161,27 @@ impl Streams {
     #[inline(always)]
     fn normal_at<S: Simd>(&mut self, simd: S, rows: &mut [f64]) {
         for row in rows.chunks_exact_mut(self.width()) {
-            if self.has_spare {
+            self.has_spare = !self.has_spare;
+            if !self.has_spare {
                 row.copy_from_slice(&self.spare_normals);
-            } else {
-                for lane in vector_starts(simd, row.len()) {
-                    let mut generator = self.load(simd, lane);
-                    let (first, second) = generator.normal_pair();
-                    store(simd, first, row, lane);
-                    store(simd, second, &mut self.spare_normals, lane);
-                    self.store(generator, lane);
+                continue;
+            }
+            // In short passes, the CPU overlaps the long chains of several vectors.
+            self.uniform_at(simd, row);
+            for values in groups_mut(row) {
+                for lane in vector_starts(simd, LANE_GROUP) {
+                    store(simd, squared_radius(simd, load(simd, values, lane)), values, lane);
                 }
             }
-            self.has_spare = !self.has_spare;
+            let pairs = groups_mut(row).zip(groups_mut(&mut self.spare_normals));
+            for (words, (values, spares)) in self.words.iter_mut().zip(pairs) {
+                for lane in vector_starts(simd, LANE_GROUP) {
+                    let (first, second) =
+                        on_circle(simd, load(simd, values, lane), words.next(simd, lane));
+                    store(simd, first, values, lane);
+                    store(simd, second, spares, lane);
+                }
+            }
         }
     }
 
@@ -191,90 +189,100 @@ impl Streams {
     fn gamma_at<S: Simd>(&mut self, simd: S, shape: f64, rows: &mut [f64]) {
         for row in rows.chunks_exact_mut(self.width()) {
             for lane in vector_starts(simd, row.len()) {
-                let mut generator = self.load(simd, lane);
-                store(simd, generator.gamma(shape), row, lane);
-                self.store(generator, lane);
+                let variate = self.words[lane / LANE_GROUP].gamma(simd, lane % LANE_GROUP, shape);
+                store(simd, variate, row, lane);
             }
         }
     }
 
     #[inline(always)]
     fn divide_by_chi<S: Simd>(&mut self, simd: S, freedom: f64, rows: &mut [f64]) {
-        for lane in vector_starts(simd, self.width()) {
-            let mut generator = self.load(simd, lane);
-            let factor = (splat(simd, 0.5 * freedom) / generator.gamma(0.5 * freedom)).sqrt();
-            self.store(generator, lane);
-            for row in rows.chunks_exact_mut(self.width()) {
+        let width = self.width();
+        for lane in vector_starts(simd, width) {
+            let gamma = self.words[lane / LANE_GROUP].gamma(simd, lane % LANE_GROUP, 0.5 * freedom);
+            let factor = (splat(simd, 0.5 * freedom) / gamma).sqrt();
+            for row in rows.chunks_exact_mut(width) {
                 store(simd, load(simd, row, lane) * factor, row, lane);
             }
         }
     }
 }
 
-/// One vector of streams, held in registers.
-#[derive(Clone, Copy)]
-struct Generator<S: Simd> {
-    simd: S,
-    words: [S::u64s; 4],
+/// (k + 1/2) / 2^52, for k in the top 52 bits.
+#[inline(always)]
+fn to_unit<S: Simd>(bits: S::u64s) -> Vector<S> {
+    Vector::<S>::from_bits((bits >> 12) | 1f64.to_bits()) - (1.0 - f64::EPSILON / 2.0)
 }
 
-impl<S: Simd> Generator<S> {
+/// The sum of squares of two normal variates, from a uniform one.
+#[inline(always)]
+fn squared_radius<S: Simd>(simd: S, uniform: Vector<S>) -> Vector<S> {
+    ln_in_range(simd, uniform) * -2.0
+}
+
+/// A uniform point on a circle. The angle covers a quarter of it, and two spare bits negate and
+/// swap the pair, which carries that arc onto the other three.
+#[inline(always)]
+fn on_circle<S: Simd>(simd: S, squared_radius: Vector<S>, bits: S::u64s) -> (Vector<S>, Vector<S>) {
+    let (sin, cos) = sin_cos_in_range(simd, (to_unit::<S>(bits) - 0.5) * FRAC_PI_2);
+    let radius = Vector::<S>::from_bits(squared_radius.sqrt().to_bits() | ((bits >> 11) << 63));
+    let swap = (bits & (1 << 10)).simd_eq(0);
+    (radius * swap.select(cos, sin), radius * swap.select(sin, cos))
+}
+
+/// Each method works on the one vector that starts at `lane`.
+impl Words {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, word: usize, lane: usize) -> S::u64s {
+        S::u64s::from_slice(simd, &self.0[word][lane..lane + S::u64s::LEN])
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, _: S, vector: S::u64s, word: usize, lane: usize) {
+        vector.store_slice(&mut self.0[word][lane..lane + S::u64s::LEN]);
+    }
+
     /// xoshiro256++ (Blackman and Vigna, 2021).
     #[inline(always)]
-    fn next(&mut self) -> S::u64s {
-        let [a, b, c, d] = self.words;
+    fn next<S: Simd>(&mut self, simd: S, lane: usize) -> S::u64s {
+        let (a, b) = (self.load(simd, 0, lane), self.load(simd, 1, lane));
+        let (c, d) = (self.load(simd, 2, lane), self.load(simd, 3, lane));
         let (sum, ca, db) = (a + d, c ^ a, d ^ b);
-        self.words = [a ^ db, b ^ ca, ca ^ (b << 17), (db << 45) | (db >> 19)];
+        self.store(simd, a ^ db, 0, lane);
+        self.store(simd, b ^ ca, 1, lane);
+        self.store(simd, ca ^ (b << 17), 2, lane);
+        self.store(simd, (db << 45) | (db >> 19), 3, lane);
         ((sum << 23) | (sum >> 41)) + a
     }
 
-    /// (k + 1/2) / 2^52, for k in the top 52 bits.
     #[inline(always)]
-    fn to_unit(bits: S::u64s) -> Vector<S> {
-        Vector::<S>::from_bits((bits >> 12) | 1f64.to_bits()) - (1.0 - f64::EPSILON / 2.0)
-    }
-
-    #[inline(always)]
-    fn uniform(&mut self) -> Vector<S> {
-        Self::to_unit(self.next())
-    }
-
-    #[inline(always)]
-    fn normal_pair(&mut self) -> (Vector<S>, Vector<S>) {
-        let radius = (ln_in_range(self.simd, self.uniform()) * -2.0).sqrt();
-        // The angle covers a quarter of the circle. Two spare bits negate and swap the pair, which
-        // carries that arc onto the other three.
-        let bits = self.next();
-        let (sin, cos) = sin_cos_in_range(self.simd, (Self::to_unit(bits) - 0.5) * FRAC_PI_2);
-        let radius = Vector::<S>::from_bits(radius.to_bits() | ((bits >> 11) << 63));
-        let swap = (bits & (1 << 10)).simd_eq(0);
-        (radius * swap.select(cos, sin), radius * swap.select(sin, cos))
-    }
-
-    #[inline(always)]
-    fn gamma(&mut self, shape: f64) -> Vector<S> {
-        let simd = self.simd;
+    fn gamma<S: Simd>(&mut self, simd: S, lane: usize, shape: f64) -> Vector<S> {
         // Below 1, Gamma(a) = Gamma(a + 1) U^(1/a).
         let d = if shape < 1.0 { shape + 1.0 } else { shape } - 1.0 / 3.0;
         let c = 1.0 / (9.0 * d).sqrt();
         let mut variate = splat(simd, 0.0);
         let mut done = S::mask64s::splat(simd, false);
         while done.any_false() {
-            let before = self.words;
-            let (normal, _) = self.normal_pair();
-            let log_uniform = ln_in_range(simd, self.uniform());
+            let before = *self;
+            let radius = squared_radius(simd, to_unit::<S>(self.next(simd, lane)));
+            let (normal, _) = on_circle(simd, radius, self.next(simd, lane));
+            let log_uniform = ln_in_range(simd, to_unit::<S>(self.next(simd, lane)));
             let root = normal.mul_add(c, 1.0);
             let cube = root * root * root;
             // The logarithm of a negative cube is NaN, which rejects.
             let bound = (ln(simd, cube) - (cube - 1.0)).mul_add(d, normal * normal * 0.5);
             variate = done.select(variate, cube * d);
-            for (word, old) in self.words.iter_mut().zip(before) {
-                *word = done.select(old, *word);
+            if done.any_true() {
+                for word in 0..4 {
+                    let kept =
+                        done.select(before.load(simd, word, lane), self.load(simd, word, lane));
+                    self.store(simd, kept, word, lane);
+                }
             }
             done |= log_uniform.simd_lt(bound);
         }
         if shape < 1.0 {
-            variate *= exp(simd, ln_in_range(simd, self.uniform()) / shape);
+            variate *= exp(simd, ln_in_range(simd, to_unit::<S>(self.next(simd, lane))) / shape);
         }
         variate
     }

@@ -68,6 +68,13 @@ impl Gaussian {
         })
     }
 
+    /// The coordinate in which a point is the most standard deviations from the centre.
+    pub(crate) fn furthest_coordinate(&self, point: impl Iterator<Item = f64>) -> usize {
+        let distances =
+            point.enumerate().map(|(i, x)| (i, (x - self.centre[i]).abs() / self.sd(i)));
+        distances.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(i, _)| i)
+    }
+
     /// The logarithm of the factor's determinant.
     pub(crate) fn log_volume(&self) -> f64 {
         (0..self.centre.len()).map(|row| libm::log(self.factor.row(row).1)).sum()

@@ -27,4 +27,4 @@ pub use proposal::{
 };
 pub use sampler::{Problem, Sampler, Snapshot};
 pub use target::{Column, Density, Guess, Target, TargetError};
-pub use warmup::{HeaviestWeight, PILOTS, Tails, Tuned, tail_acceptance};
+pub use warmup::{HeaviestWeight, MissedMode, PILOTS, Tails, Tuned, tail_acceptance};

@@ -42,15 +42,20 @@ impl Snapshot {
             burn_in: 0,
             autocorrelation_time: None,
             heaviest: None,
+            pilots_disagree: false,
+            missed_mode: None,
         };
-        Self { cautions: Vec::new(), phase: SavedPhase::Chains { tuned, steps: 0, chains } }
+        Self {
+            cautions: Vec::new(),
+            phase: SavedPhase::Chains { tuned: tuned.into(), steps: 0, chains },
+        }
     }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum SavedPhase {
     Pilots(Box<PilotsState>),
-    Chains { tuned: Tuned, steps: u64, chains: Vec<Chain> },
+    Chains { tuned: Box<Tuned>, steps: u64, chains: Vec<Chain> },
 }
 
 enum Phase<'a> {
@@ -101,7 +106,7 @@ impl<'a> Sampler<'a> {
                 Phase::Pilots(Box::new(Pilots::restore(problem.target, *state)?))
             }
             SavedPhase::Chains { tuned, steps, chains } => {
-                Phase::chains(problem.target, tuned, steps, &chains)?
+                Phase::chains(problem.target, *tuned, steps, &chains)?
             }
         };
         Ok(Self { problem, cautions: snapshot.cautions, phase })
@@ -112,7 +117,7 @@ impl<'a> Sampler<'a> {
         let phase = match &self.phase {
             Phase::Pilots(pilots) => SavedPhase::Pilots(Box::new(pilots.state())),
             Phase::Chains(chains) => SavedPhase::Chains {
-                tuned: chains.tuned.clone(),
+                tuned: chains.tuned.clone().into(),
                 steps: chains.steps,
                 chains: chains.ensemble.chains(),
             },

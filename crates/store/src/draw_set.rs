@@ -92,9 +92,18 @@ impl DrawSet {
     /// # Panics
     /// If there is no column `index`, or `stride` is 0.
     pub fn read_column(&self, index: usize, stride: usize) -> Result<Vec<f64>> {
+        self.read(index, self.draws, stride)
+    }
+
+    /// As [`read_column`](Self::read_column), but every one of the first `draws` iterations.
+    pub fn read_first(&self, index: usize, draws: usize) -> Result<Vec<f64>> {
+        self.read(index, draws.min(self.draws), 1)
+    }
+
+    fn read(&self, index: usize, draws: usize, stride: usize) -> Result<Vec<f64>> {
         assert!(index < self.columns.len() && stride > 0, "no column {index} at stride {stride}");
         let chains = self.chain_numbers.len();
-        let mut column = Thinned::new(chains, self.draws, stride);
+        let mut column = Thinned::new(chains, draws, stride);
         match &self.source {
             Source::Memory(values) => column.copy_rows(&(0..chains), 0, &values[index]),
             Source::Foreign(foreign) => foreign.read(index, &mut column)?,

@@ -22,7 +22,7 @@ pub fn batch(batch: &Batch) -> String {
     let counts: Vec<_> =
         states.chunk_by(|a, b| a == b).map(|same| format!("{} {}", same.len(), same[0])).collect();
     let seconds = significant(batch.seconds, 2);
-    lines.push(format!("{} jobs in {seconds} s: {}", batch.jobs.len(), counts.join(", ")));
+    lines.push(format!("Jobs: {}, in {seconds} s", counts.join(", ")));
     lines.push(format!("Table: {}", batch.table.display()));
     lines.join("\n")
 }

@@ -10,10 +10,8 @@ const BAR_WIDTH: usize = 20;
 pub fn sweep(sweep: &Sweep) -> String {
     let Sweep { chains, draws, seed, .. } = sweep;
     let seconds = significant(sweep.seconds, 2);
-    let overview = format!(
-        "{} cells of {chains} chains x {draws} steps, seed {seed}, {seconds} s",
-        sweep.rows.len()
-    );
+    let overview =
+        format!("Each cell has {chains} chains x {draws} steps; seed {seed}, {seconds} s");
     let longest = sweep.rows.iter().filter_map(|cell| cell.ess_per_step).fold(0.0, f64::max);
     let header =
         ["proposal", "shape", "scale", "accepted", "ESJD", "ESS/step", "ESS/s", "rhat", ""];
@@ -28,7 +26,7 @@ pub fn sweep(sweep: &Sweep) -> String {
 
 fn row(cell: &Cell, longest: f64) -> Vec<String> {
     let estimate = |value: Option<f64>, error: Option<f64>| Some(with_error(value?, error?));
-    let bound = cell.ess_per_step_bound.filter(|_| cell.gait != Gait::Frozen);
+    let bound = cell.ess_per_step_bound.filter(|&bound| bound > 0.0);
     let bound = bound.map(|bound| format!("< {}", significant(bound, 2)));
     let length =
         cell.ess_per_step.map_or(0, |ess| (BAR_WIDTH as f64 * ess / longest).round() as usize);

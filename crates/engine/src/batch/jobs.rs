@@ -73,7 +73,10 @@ fn expand(mut file: Keys, folder: &Path) -> Result<Vec<Job>> {
             let job = draft.finish(folder, &mut tables);
             // Folders that differ only in case are one folder on some systems.
             if !names.insert(job.name.to_lowercase()) {
-                refuse!("two jobs are named `{}`; give each `[[job]]` its own `name`", job.name);
+                refuse!(
+                    "two jobs are named `{}`, ignoring case; give each `[[job]]` its own `name`, and spell each group one way",
+                    job.name
+                );
             }
             jobs.push(job);
         }
@@ -92,17 +95,23 @@ fn table(name: &str, value: Value) -> Result<Keys> {
 }
 
 /// The jobs of one `[[job]]`: one for each combination of varied settings, file and group.
-fn drafts(defaults: &Keys, entry: Keys, folder: &Path, room: usize) -> Result<Vec<Draft>> {
+fn drafts(defaults: &Keys, mut entry: Keys, folder: &Path, room: usize) -> Result<Vec<Draft>> {
     let has_seed = entry.contains_key("seed");
     let mut keys = defaults.clone();
     if entry.contains_key("ess") {
         keys.remove("draws");
     }
+    let varied =
+        |keys: &mut Keys| keys.remove("vary").map_or(Ok(Keys::new()), |value| table("vary", value));
+    let mut vary = varied(&mut keys)?;
+    vary.retain(|key, _| !entry.contains_key(key));
+    vary.extend(varied(&mut entry)?);
     keys.extend(entry);
-    let [name, by] =
-        ["name", "by"].map(|key| keys.remove(key).map(|value| texts_of(&value).join("-")));
-    let vary =
-        keys.remove("vary").map(|value| table("vary", value)).transpose()?.unwrap_or_default();
+    let [name, by] = ["name", "by"].map(|key| match keys.remove(key).as_ref().map(texts_of) {
+        Some(texts) if texts.len() != 1 => refuse!("`{key}` takes one value"),
+        texts => Ok(texts.map(|texts| texts.concat())),
+    });
+    let (name, by) = (name?, by?);
     let is_single = vary.is_empty() && by.is_none() && patterns(&keys).next().is_none();
     let first =
         Draft { name: Vec::from_iter(name), keys, own_seed: has_seed && is_single, failure: None };

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::checkpoint::Metadata;
 use crate::control::{Activity, Observer, Progress};
 use crate::error::refuse;
+use crate::settings::DEFAULT_ESS;
 use crate::{Error, Model, Options, Report, Result, Resume, Settings, resume, sample};
 use folder::BatchFolder;
 use jobs::Job;
@@ -131,6 +132,9 @@ fn is_done(report: &Report) -> bool {
 
 fn run_job(job: Job, folder: &Path, stop: &Stop) -> Result<Option<Report>> {
     let settings = Settings::new(Options { out: Some(folder.to_owned()), ..job.options? })?;
+    if stop.is_cancelled() {
+        return Ok(None);
+    }
     let existing = match RunFolder::open(folder) {
         Err(StoreError::NoRun { .. }) => None,
         opened => Some(opened?),
@@ -141,12 +145,8 @@ fn run_job(job: Job, folder: &Path, stop: &Stop) -> Result<Option<Report>> {
         metadata.report.out = Some(folder.to_owned());
         metadata
     });
-    if stop.is_cancelled() {
-        // The table should still show what earlier invocations finished.
-        return Ok(metadata.map(|metadata| metadata.report).filter(is_done));
-    }
 
-    let Options { draws, ess, model: program, data, max_time, no_summary, subset, .. } =
+    let Options { draws, ess, model: program, data, max_time, subset, .. } =
         settings.options().clone();
     let read = |path: &Path| {
         let table = job.tables.iter().find(|table| table.path == path);
@@ -164,23 +164,20 @@ fn run_job(job: Job, folder: &Path, stop: &Stop) -> Result<Option<Report>> {
     }
     // Only a length that the batch file has changed is an extension.
     let stored = shard.metadata.as_ref().map_or(&shard.layout.settings, |json| &json["settings"]);
-    let changed = |key: &str, wanted: Option<u64>| wanted.filter(|&wanted| stored[key] != wanted);
-    let (draws, ess) = (changed("draws", draws), changed("ess", ess).filter(|_| draws.is_none()));
-    match metadata {
-        Some(Metadata { report, .. }) if is_done(&report) && draws.or(ess).is_none() => {
-            Ok(Some(report))
-        }
-        _ => {
-            let request = Resume {
-                draws,
-                ess,
-                model: program,
-                data,
-                max_time,
-                no_summary,
-                ..Resume::default()
-            };
-            Ok(Some(resume(folder, &request, Some(&model), stop)?.report))
-        }
+    let has_same_length = stored["draws"].as_u64() == draws && stored["ess"].as_u64() == ess;
+    let has_same_summary = (stored["no-summary"] == true) != settings.wants_summary();
+    let mut request = Resume {
+        model: program,
+        data,
+        max_time,
+        no_summary: Some(!settings.wants_summary()),
+        ..Resume::default()
+    };
+    if !has_same_length {
+        (request.draws, request.ess) = (draws, ess.or(draws.is_none().then_some(DEFAULT_ESS)));
+    }
+    match metadata.map(|metadata| metadata.report).filter(is_done) {
+        Some(report) if has_same_length && has_same_summary => Ok(Some(report)),
+        _ => Ok(Some(resume(folder, &request, Some(&model), stop)?.report)),
     }
 }

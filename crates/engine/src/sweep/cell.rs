@@ -23,6 +23,8 @@ const BLOCK: usize = 32;
 const MOST_BATCHES: u64 = 1024;
 const FEWEST_BATCHES: u64 = 16;
 
+const TIMED_STRETCHES: usize = 1000;
+
 /// What all cells share.
 pub(super) struct Bench<'a> {
     model: &'a Model<'a>,
@@ -42,6 +44,8 @@ struct BlockRun {
     /// For each coordinate.
     paths: Vec<Path>,
     seconds: f64,
+    /// Evaluations of the target for each step: more than 1 only for trajectories.
+    cost: f64,
 }
 
 impl<'a> Bench<'a> {
@@ -92,7 +96,10 @@ impl<'a> Bench<'a> {
         let (esjd, esjd_se) = over_chains(|block| &block.squared_jump);
         let judge = |coordinate: usize| {
             let path = Path::side_by_side(blocks.iter().map(|block| &block.paths[coordinate]));
-            (path.efficiency(self.stride), split_rhat(Draws::new(&path.ends, chains.len())))
+            (
+                path.efficiency(self.stride).per(blocks[0].cost),
+                split_rhat(Draws::new(&path.ends, chains.len())),
+            )
         };
         let judged: Vec<_> =
             (0..self.model.target().dimension()).into_par_iter().map(judge).collect();
@@ -100,7 +107,7 @@ impl<'a> Bench<'a> {
 
         let seconds = blocks.iter().map(|block| block.seconds).sum::<f64>()
             / rayon::current_num_threads() as f64;
-        let steps_per_second = chains.len() as f64 * self.draws as f64 / seconds;
+        let steps_per_second = chains.len() as f64 * self.draws as f64 * blocks[0].cost / seconds;
         let ess_per_step = least.error.map(|_| least.ess_per_step);
         Ok(Cell {
             proposal: series.name.clone(),
@@ -117,17 +124,11 @@ impl<'a> Bench<'a> {
             ess_per_second: ess_per_step.map(|ess| ess * steps_per_second),
             ess_per_second_se: least.error.map(|error| error * steps_per_second),
             rhat: judged.iter().filter_map(|&(_, rhat)| rhat).reduce(f64::max),
-            gait: match acceptance_rate {
-                0.0 => Gait::Frozen,
-                ..0.05 => Gait::Stalls,
-                0.8..
-                    if !matches!(
-                        series.tuning.proposal,
-                        ProposalKind::Laplace | ProposalKind::Hmc
-                    ) =>
-                {
-                    Gait::Crawls
-                }
+            gait: match (acceptance_rate, series.tuning.proposal) {
+                (0.0, _) => Gait::Frozen,
+                (..0.05, _) => Gait::Stalls,
+                (0.8.., ProposalKind::Walk | ProposalKind::Uniform)
+                | (0.98.., ProposalKind::Mala) => Gait::Crawls,
                 _ => Gait::Moves,
             },
             best: false,
@@ -151,7 +152,7 @@ impl<'a> Bench<'a> {
         // Stretches stay in the second-level cache.
         let stretch = ((1 << 13) / (width * columns.len())).max(1) as u64;
         let mut jumps = Lanes::zeros(columns.len(), stretch as usize * width);
-        let (mut squared_jump, mut seconds) = (vec![0.0; width], 0.0);
+        let (mut squared_jump, mut paces) = (vec![0.0; width], Vec::new());
 
         for steps_before in (0..self.draws).step_by(stretch as usize) {
             check_cancelled(self.observer)?;
@@ -159,7 +160,9 @@ impl<'a> Bench<'a> {
             let keep = Keep { thin: 1, steps_before, selection: columns[..].into() };
             let Recorded { columns, draws } =
                 ensemble.sample(proposal, stretch.min(self.draws - steps_before), keep)?;
-            seconds += began.elapsed().as_secs_f64();
+            if paces.len() < TIMED_STRETCHES {
+                paces.push(began.elapsed().as_secs_f64() / draws as f64);
+            }
 
             let coordinates = paths.iter_mut().zip(&columns[STATISTICS.len()..]);
             for ((path, values), jumps) in coordinates.zip(jumps.iter_rows_mut()) {
@@ -170,13 +173,13 @@ impl<'a> Bench<'a> {
                 squared_jump.iter_mut().zip(step).for_each(|(sum, jump)| *sum += jump * jump);
             }
         }
+        // The median ignores the stretches in which the thread lost its core.
+        paces.sort_by(f64::total_cmp);
+        let (seconds, ended) = (paces[paces.len() / 2] * self.draws as f64, ensemble.chains());
         let per_step = |total: f64| total / self.draws as f64;
         Ok(BlockRun {
-            acceptance: ensemble
-                .chains()
-                .iter()
-                .map(|chain| per_step(chain.accepted as f64))
-                .collect(),
+            cost: per_step(ended[0].leapfrogs as f64).max(1.0),
+            acceptance: ended.iter().map(|chain| per_step(chain.accepted as f64)).collect(),
             squared_jump: squared_jump.into_iter().map(per_step).collect(),
             paths,
             seconds,

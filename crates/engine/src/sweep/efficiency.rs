@@ -23,6 +23,11 @@ pub struct Efficiency {
 }
 
 impl Efficiency {
+    /// Per evaluation of the target, if a step takes `cost` of them.
+    pub fn per(self, cost: f64) -> Self {
+        Self { ess_per_step: self.ess_per_step / cost, error: self.error.map(|error| error / cost) }
+    }
+
     /// The least of several, which is only a bound if any of them is.
     pub fn least(all: impl Iterator<Item = Self>) -> Self {
         let lesser = |a: Self, b: Self| {

@@ -18,6 +18,7 @@ pub use grid::Grid;
 use crate::control::{Activity, Observer, Progress, with_threads};
 use crate::error::refuse;
 use crate::pace::Pace;
+use crate::stored::Stored;
 use crate::{Error, Model, Result, Settings, capacity};
 use cell::Bench;
 use grid::Series;
@@ -32,7 +33,7 @@ const MIXED_RHAT: f64 = 1.1;
 pub enum Gait {
     /// Neither extreme.
     Moves,
-    /// Over 80% of a walk's or `mala`'s steps are accepted: they are too small.
+    /// Over 80% of a walk's steps, or 98% of `mala`'s, are accepted: they are too small.
     Crawls,
     /// Under 5% of steps are accepted.
     Stalls,
@@ -59,7 +60,8 @@ pub struct Cell {
     pub esjd: f64,
     /// Its standard error.
     pub esjd_se: f64,
-    /// The least ESS of a coordinate's mean, per step. `None` if the cell was too short to tell.
+    /// The least ESS of a coordinate's mean, per step (for `hmc`, per leapfrog step). `None`
+    /// if the cell was too short to tell.
     pub ess_per_step: Option<f64>,
     /// Its standard error.
     pub ess_per_step_se: Option<f64>,
@@ -134,8 +136,12 @@ pub fn sweep(
     observer: &dyn Observer,
 ) -> Result<Sweep> {
     let settings = &settings.for_model(model)?;
-    let destination = output::Destination::check(settings, grid)?;
     grid.check(model)?;
+    Stored::select(model.target().columns(), &settings.options().keep)?;
+    if settings.plan().no_hastings || settings.options().shard.is_some() {
+        refuse!("a sweep takes neither `no-hastings` nor `shard`");
+    }
+    let destination = output::Destination::check(settings, grid)?;
     let (chains, dimension) = (settings.total_chains(), model.target().dimension());
     // Some eighteen autocorrelation times of an ideal walk.
     let draws = settings.options().draws.unwrap_or((60 * dimension as u64).max(1000));

@@ -13,12 +13,12 @@ fn modes(model: &Regression) -> Vec<Vec<f64>> {
     model
         .mode_guesses()
         .iter()
-        .filter_map(|guess| Some(find_mode(model, guess).ok()?.fit.centre))
+        .filter_map(|guess| Some(find_mode(model, guess, 200).ok()?.fit.centre))
         .collect()
 }
 
 fn cautions(model: &Regression) -> Vec<String> {
-    model.cautions(&find_mode(model, &model.mode_guesses()[0]).unwrap().fit)
+    model.cautions(&find_mode(model, &model.mode_guesses()[0], 200).unwrap().fit)
 }
 
 fn assert_one_guess_at_the_mode(model: &Regression, case: &str) {

@@ -28,21 +28,25 @@ pub struct Mode {
 }
 
 impl Mode {
-    fn log_mass(&self) -> f64 {
+    pub(crate) fn log_mass(&self) -> f64 {
         self.log_density + self.fit.log_volume()
     }
 }
 
-/// Newton's method with a line search.
+/// Newton's method with a line search, for at most so many `iterations`.
 ///
 /// It works in coordinates z with x = point + Bz, and after each iteration rescales B so that the
 /// curvature in z is the identity. So an ill-conditioned Hessian is never formed, and at the mode
 /// BB' is its inverse. Where the density is not concave, it climbs by the eigenvalues' sizes.
-pub fn find_mode(target: &dyn Target, guess: &Guess) -> Result<Mode, SamplerError> {
+pub fn find_mode(
+    target: &dyn Target,
+    guess: &Guess,
+    iterations: usize,
+) -> Result<Mode, SamplerError> {
     let mut point = DVector::from_column_slice(&guess.point);
     let mut basis = guess.basis.clone();
     let mut log_density = log_densities(target, 1, |_| guess.point.clone())?[0];
-    for _ in 0..MAX_ITERATIONS {
+    for _ in 0..iterations {
         let derivatives = derivatives::differentiate(target, &point, &basis)?;
         if !derivatives.is_finite() {
             basis *= 0.01;
@@ -108,7 +112,8 @@ pub(crate) fn find_modes(
     target: &dyn Target,
     guesses: &[Guess],
 ) -> Result<Vec<Mode>, SamplerError> {
-    let searches: Vec<_> = guesses.par_iter().map(|guess| find_mode(target, guess)).collect();
+    let searches: Vec<_> =
+        guesses.par_iter().map(|guess| find_mode(target, guess, MAX_ITERATIONS)).collect();
     let (mut found, mut failure) = (Vec::new(), SamplerError::NoMode("there is no starting point"));
     for search in searches {
         match search {

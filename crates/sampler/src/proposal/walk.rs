@@ -2,7 +2,9 @@
 
 use manychain_kernel::prelude::*;
 use manychain_kernel::triangular::Factor;
-use manychain_kernel::{dispatch, level, load, store, vector_starts};
+use manychain_kernel::{
+    LANE_GROUP, dispatch, groups, groups_mut, level, load, store, vector_starts,
+};
 
 use crate::{Proposal, Step, TargetError};
 
@@ -61,10 +63,13 @@ impl Proposal for Walk {
 #[inline(always)]
 fn scale_and_add<S: Simd>(simd: S, step: &mut Step<'_>) {
     for row in 0..step.current.rows() {
-        let (x, y) = (step.current.row(row), step.candidate.row_mut(row));
-        for lane in vector_starts(simd, x.len()) {
-            let scale = load(simd, step.scale, lane);
-            store(simd, load(simd, y, lane).mul_add(scale, load(simd, x, lane)), y, lane);
+        let rows = groups(step.current.row(row)).zip(groups_mut(step.candidate.row_mut(row)));
+        for ((x, y), scale) in rows.zip(groups(step.scale)) {
+            for lane in vector_starts(simd, LANE_GROUP) {
+                let moved =
+                    load(simd, y, lane).mul_add(load(simd, scale, lane), load(simd, x, lane));
+                store(simd, moved, y, lane);
+            }
         }
     }
 }

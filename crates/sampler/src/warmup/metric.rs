@@ -129,33 +129,42 @@ impl Trace {
 
     /// The least [`tail_acceptance`] over the coordinates.
     pub(super) fn tail_acceptance(&self) -> f64 {
-        let least =
-            |series: &Vec<f64>| tail_acceptance(series, &self.probabilities, self.chains, TAIL);
-        self.coordinates().iter().filter_map(least).fold(1.0, f64::min)
+        let least = |series: &Vec<f64>| {
+            tail_acceptance(series, &self.probabilities, self.chains, [TAIL])[0]
+        };
+        self.coordinates().iter().map(least).fold(1.0, f64::min)
     }
 }
 
-/// The mean acceptance probability of the moves that leave the lowest `share` of a quantity's
-/// draws, or of those that leave the highest, whichever is less. Both slices are
-/// `[draw * chains + chain]`. It falls where the step size is too large, as in a funnel's neck,
-/// which chains then both enter and leave too rarely.
-pub fn tail_acceptance(
+/// For each of some descending `shares`, the mean acceptance probability of the moves that leave
+/// that lowest share of a quantity's draws, or of those that leave the highest, whichever is less.
+///
+/// It falls where the step size is too large, as in a funnel's neck, which chains then both enter
+/// and leave too rarely. It is 1 for a tail of too few moves to tell. Both slices are
+/// `[draw * chains + chain]`.
+pub fn tail_acceptance<const N: usize>(
     values: &[f64],
     probabilities: &[f64],
     chains: usize,
-    share: f64,
-) -> Option<f64> {
+    shares: [f64; N],
+) -> [f64; N] {
     const FEWEST_MOVES: usize = 20;
     let mut moves: Vec<_> =
-        values.iter().zip(probabilities.get(chains..)?).map(|(&x, &p)| (x, p)).collect();
-    let count =
-        Some((moves.len() as f64 * share) as usize).filter(|&count| count >= FEWEST_MOVES)?;
-    let mut end = |sign: f64| {
-        let (tail, ..) =
-            moves.select_nth_unstable_by(count, |a, b| (sign * a.0).total_cmp(&(sign * b.0)));
-        tail.iter().map(|&(_, probability)| probability).sum::<f64>() / count as f64
-    };
-    Some(end(1.0).min(end(-1.0)))
+        values.iter().zip(probabilities.iter().skip(chains)).map(|(&x, &p)| (x, p)).collect();
+    let counts = shares.map(|share| (moves.len() as f64 * share) as usize);
+    let mut least = [1.0f64; N];
+    for sign in [1.0, -1.0] {
+        let mut tail = &mut moves[..];
+        for (least, count) in least.iter_mut().zip(counts) {
+            if (FEWEST_MOVES..tail.len()).contains(&count) {
+                tail = tail
+                    .select_nth_unstable_by(count, |a, b| (sign * a.0).total_cmp(&(sign * b.0)))
+                    .0;
+                *least = least.min(mean(tail.iter().map(|(_, probability)| probability)));
+            }
+        }
+    }
+    least
 }
 
 fn eigen(matrix: DMatrix<f64>) -> Option<nalgebra::SymmetricEigen<f64, nalgebra::Dyn>> {

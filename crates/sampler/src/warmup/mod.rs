@@ -6,6 +6,7 @@
 mod hamiltonian;
 mod metric;
 mod pilots;
+mod scouts;
 mod stage;
 mod trace;
 mod weights;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use metric::tail_acceptance;
 pub(crate) use pilots::{Pilots, PilotsState};
+pub use scouts::MissedMode;
 pub(crate) use trace::Trace;
 pub use weights::{HeaviestWeight, Tails};
 
@@ -39,6 +41,10 @@ pub struct Tuned {
     pub autocorrelation_time: Option<f64>,
     /// For an independence proposal, the largest importance weight found.
     pub heaviest: Option<HeaviestWeight>,
+    /// Whether the pilots stayed far apart, for all the warm-up that the checks allow.
+    pub pilots_disagree: bool,
+    /// A mode that scouts found and the pilots did not.
+    pub missed_mode: Option<MissedMode>,
 }
 
 /// Whether there is something to tune or choose, and time enough to try.
@@ -107,5 +113,13 @@ pub(crate) fn untuned(
     // Some thirty autocorrelation times of a well-scaled walk.
     let slowness = if kind.uses_gradient() { 0 } else { target.dimension() as u64 };
     let burn_in = plan.warmup.unwrap_or(100 * slowness.max(10));
-    Ok(Tuned { tuning, pilot_steps: 0, burn_in, autocorrelation_time: None, heaviest })
+    Ok(Tuned {
+        tuning,
+        pilot_steps: 0,
+        burn_in,
+        autocorrelation_time: None,
+        heaviest,
+        pilots_disagree: false,
+        missed_mode: None,
+    })
 }

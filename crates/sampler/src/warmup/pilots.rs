@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use manychain_kernel::{Lanes, Purpose, StreamState};
 use serde::{Deserialize, Serialize};
 
+use super::hamiltonian::median;
 use super::stage::{Next, Schedule, Stage, Task};
 use super::weights::log_weights;
-use super::{PILOTS, Tuned};
+use super::{MOST_DENSE, MissedMode, PILOTS, Tuned, scouts};
 use crate::start::Landscape;
 use crate::{
     Chain, Ensemble, Keep, Plan, Proposal, ProposalKind, Recorded, SamplerError, Selection, Target,
@@ -16,6 +17,9 @@ use crate::{
 
 /// The pilots meet after every step, so they share out the cores only if a step takes this long.
 const WORTH_SHARING: Duration = Duration::from_micros(100);
+
+/// The split R-hat of pilots that have plainly not met.
+const FAR_APART: f64 = 1.5;
 
 /// The pilots, as saved in a checkpoint.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,7 +94,12 @@ impl<'a> Pilots<'a> {
 
         let scales = self.ensemble.scales_mut().map(|scale| *scale).collect();
         match self.schedule.after(self.target, plan, &self.stage, scales)? {
-            Next::Done(tuned) => return Ok((recorded, Some(tuned))),
+            Next::Done(tuned) => {
+                let missed_mode = self.scout(plan, &tuned);
+                let never_mixed = plan.warmup.is_none() && !self.schedule.mixed;
+                let pilots_disagree = never_mixed && self.stage.trace.worst_rhat() > FAR_APART;
+                return Ok((recorded, Some(Tuned { missed_mode, pilots_disagree, ..tuned })));
+            }
             Next::Stage { stage, keep_scales, restarts } => {
                 if !restarts.is_empty() {
                     let mut chains = self.ensemble.chains();
@@ -107,6 +116,18 @@ impl<'a> Pilots<'a> {
             }
         }
         Ok((recorded, None))
+    }
+
+    /// Looks for other modes, unless the target knows that it has just one.
+    fn scout(&self, plan: &Plan, tuned: &Tuned) -> Option<MissedMode> {
+        if self.target.mode_guesses().len() == 1 || self.target.dimension() > MOST_DENSE {
+            return None;
+        }
+        let trace = &self.stage.trace;
+        let kernel = tuned.tuning.fit.dense();
+        // An independence proposal reaches what its own fit covers, wherever a pilot has stuck.
+        let fit = if tuned.heaviest.is_some() { kernel } else { trace.refit(&kernel, true)? };
+        scouts::search(self.target, &fit, median(trace.log_densities().to_vec()), plan.seed)
     }
 
     /// Does the stage's task, given each chain's acceptance probability at this step. Step sizes

@@ -345,6 +345,8 @@ impl Schedule {
                 .map_or(forgetting.ceil() as u64, |steps| steps.saturating_sub(self.steps)),
             autocorrelation_time: Some(time),
             heaviest,
+            pilots_disagree: false,
+            missed_mode: None,
         })
     }
 }

@@ -140,10 +140,10 @@ impl HeaviestPoint {
     pub fn include(&mut self, fit: &Gaussian, position: &Position, log_weights: &[f64]) {
         let heaviest = log_weights.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
         if let Some((lane, &log_weight)) = heaviest.filter(|(_, w)| **w > self.log_weight) {
-            let distances = position.points.lane(lane).zip(&fit.centre).enumerate();
-            let distances = distances.map(|(i, (x, centre))| (i, (x - centre).abs() / fit.sd(i)));
-            let coordinate = distances.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(i, _)| i);
-            *self = Self { log_weight, coordinate };
+            *self = Self {
+                log_weight,
+                coordinate: fit.furthest_coordinate(position.points.lane(lane)),
+            };
         }
     }
 

@@ -131,6 +131,7 @@ impl<'a> Evaluator<'a> {
             Plan::Defined { callee, unnormalised } => {
                 let drops_constants = unnormalised && self.frame.drops_constants;
                 if drops_constants {
+                    self.check_dropping(callee.function)?;
                     self.note_arguments(call.arguments.iter().map(Some), start);
                 }
                 self.map_call(callee, start, drops_constants)

@@ -4,10 +4,10 @@
 //! while it holds data. The difference is a constant, except under a branch on a parameter or inside
 //! a mixture, where it moves the posterior. So this follows Stan.
 
-use manychain_stan_syntax::ast::{BinaryOp, Expr, ExprKind, Slot, Stmt, StmtKind};
+use manychain_stan_syntax::ast::{BinaryOp, Expr, ExprKind, Function, Slot, Stmt, StmtKind};
 
 use super::Evaluator;
-use crate::fault::{Cause, Result};
+use crate::fault::{Cause, Fault, Result};
 use crate::value::{Scalar, Value};
 
 impl<'a> Evaluator<'a> {
@@ -39,6 +39,26 @@ impl<'a> Evaluator<'a> {
         if self.frame.drops_constants && self.frame.in_library() && self.mentions_parameter(value) {
             self.notes[self.frame.base + slot].is_parameter = true;
         }
+    }
+
+    /// Refuses to drop a density's constants under a branch on a parameter, unless they are known
+    /// to be the ones that Stan drops.
+    pub(super) fn check_dropping(&self, function: &Function) -> Result<()> {
+        const UNMATCHED: [&str; 7] =
+            ["neg_binomial_2", "wiener", "_glm", "multi", "wishart", "lkj", "_dlm"];
+        let is_call_into_library = function.name.span.in_library() && !self.frame.in_library();
+        let name = &function.name.text;
+        if is_call_into_library
+            && self.math.path != Scalar::ONE
+            && UNMATCHED.iter().any(|part| name.contains(part))
+        {
+            let message =
+                format!("dropping the constants of `{name}` under a branch on a parameter");
+            return Err(Fault::new(Cause::Unsupported, message).with_hint(format!(
+                "they are not constant there, and would move the posterior; write `target += {name}(...)`"
+            )));
+        }
+        Ok(())
     }
 
     /// Runs a density of the library, whose last statement returns a sum, without its constant terms.

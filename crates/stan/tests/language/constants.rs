@@ -91,3 +91,14 @@ fn declared_bounds_add_no_truncation() {
     let program = load("parameters { real m; real<lower=0> s; } model { s ~ normal(m, 1); }");
     assert_density(&program, &[3.0, 0.0], -2.0);
 }
+
+#[test]
+fn constants_that_may_not_be_stans_are_never_dropped_under_a_branch() {
+    let statement = "3 ~ neg_binomial_2_log(x, 2);";
+    assert_refused(
+        &of_two("", &format!("if (y > 0) {statement}")),
+        &["target += neg_binomial_2_log_lpmf"],
+    );
+    let guarded = model(&format!("if (y > 0) reject(\"positive\"); {statement}"));
+    assert_eq!(density(&guarded, &[1.0, -1.0]), density(&model(statement), &[1.0, -1.0]));
+}
