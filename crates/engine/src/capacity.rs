@@ -43,7 +43,13 @@ pub(crate) fn check_sampler(model: &Model, settings: &Settings, columns: usize) 
     let (chains, dimension) = (settings.chains().len() as f64, model.target().dimension() as f64);
     // Points, candidates and checkpoints; and the draws in the writer's queue.
     let lanes = chains * 8.0 * (8.0 * dimension + 6.0 * columns as f64 + 48.0);
-    require_memory("the chains", lanes, "use fewer `--chains`, or `--keep` fewer variables")?;
+    // A window of the pilots' draws and gradients, and its copies in checkpoints.
+    let pilots = 8.0 * 32.0 * 24.0 * dimension * 5.0;
+    require_memory(
+        "the chains",
+        lanes + pilots,
+        "use fewer `--chains`, or `--keep` fewer variables",
+    )?;
     let plan = settings.plan();
     if matches!(plan.shape, Some(Shape::Dense | Shape::Laplace))
         || plan.proposal == ProposalKind::Laplace

@@ -1,10 +1,11 @@
 //! One Parquet part: writing it, and checking it against its shard when it is read back.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::iter::repeat_n;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 
 use parquet::basic::{Compression, Repetition, Type as Physical};
 use parquet::column::writer::ColumnWriter;
@@ -61,6 +62,8 @@ pub(crate) struct PartWriter {
     file: SerializedFileWriter<BufWriter<File>>,
     chain_numbers: Vec<i32>,
     next_iteration: usize,
+    /// A sync of what was written so far, so that the one at the end has little to wait for.
+    early_sync: Option<JoinHandle<io::Result<()>>>,
 }
 
 impl PartWriter {
@@ -83,7 +86,7 @@ impl PartWriter {
             .and_then(|schema| SerializedFileWriter::new(sink, schema, Arc::new(properties)))
             .cannot("write", &path)?;
         let chain_numbers = layout.chains.clone().map(|number| number as i32).collect();
-        Ok(Self { path, file, chain_numbers, next_iteration: first_iteration })
+        Ok(Self { path, file, chain_numbers, next_iteration: first_iteration, early_sync: None })
     }
 
     pub fn row_groups(&self) -> usize {
@@ -92,7 +95,18 @@ impl PartWriter {
 
     /// Writes whole iterations as one row group.
     pub fn write_group(&mut self, columns: &[&[f64]]) -> Result<()> {
+        if self.row_groups() > 0 && self.early_sync.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.await_early_sync()?;
+            let file = self.file.inner().get_ref().try_clone().cannot("write", &self.path)?;
+            self.early_sync = Some(thread::spawn(move || file.sync_data()));
+        }
         self.encode_group(columns).cannot("write", &self.path)
+    }
+
+    /// The system reports a failed write to one sync only, so none may go unheard.
+    fn await_early_sync(&mut self) -> Result<()> {
+        let joined = self.early_sync.take().map(|sync| sync.join().expect("a sync cannot panic"));
+        joined.unwrap_or(Ok(())).cannot("write", &self.path)
     }
 
     fn encode_group(&mut self, columns: &[&[f64]]) -> ParquetResult<()> {
@@ -133,6 +147,7 @@ impl PartWriter {
     /// Writes the footer, and waits until the whole part is on the disk.
     pub fn finish(mut self) -> Result<()> {
         self.file.finish().cannot("write", &self.path)?;
+        self.await_early_sync()?;
         let sink = self.file.inner_mut();
         sink.flush().and_then(|()| sink.get_ref().sync_data()).cannot("write", &self.path)
     }

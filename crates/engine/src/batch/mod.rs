@@ -7,6 +7,7 @@ mod tables;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use manychain_store::{RunFolder, StoreError};
@@ -19,6 +20,8 @@ use crate::settings::DEFAULT_ESS;
 use crate::{Error, Model, Options, Report, Result, Resume, Settings, resume, sample};
 use folder::BatchFolder;
 use jobs::Job;
+
+const SHORT_JOB: Duration = Duration::from_secs(2);
 
 /// What became of a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
@@ -73,24 +76,32 @@ pub fn batch(
     let folder = BatchFolder::claim(out)?;
     let (total, stop) = (jobs.len(), Stop { observer, began, max_time });
     let (queue, outcomes) = (Mutex::new(jobs.into_iter().enumerate()), Mutex::new(Vec::new()));
-    let next = || queue.lock().expect("taking a job cannot panic").next();
-    let work = || {
-        while let Some((index, job)) = next() {
-            let outcome = attempt(job, &folder, &stop);
-            let mut outcomes = outcomes.lock().expect("recording a job cannot panic");
-            outcomes.push((index, outcome));
-            let (done, total) = (outcomes.len() as u64, Some(total as u64));
-            observer.progress(Progress {
-                activity: Activity::Jobs,
-                done,
-                total,
-                acceptance_rate: None,
-            });
+    let (cores, jobs_are_short) = (rayon::current_num_threads(), AtomicBool::new(false));
+    let queue = || queue.lock().expect("taking a job cannot panic");
+    let work = |runner: usize| loop {
+        // A short job spends much of its time waiting for the disk, so more of them run than there
+        // are cores. Long ones would only take more memory.
+        while runner >= cores && !jobs_are_short.load(Ordering::Relaxed) && queue().len() > 0 {
+            std::thread::sleep(Duration::from_millis(10));
         }
+        let Some((index, job)) = queue().next() else { return };
+        let started = Instant::now();
+        let outcome = attempt(job, &folder, &stop);
+        jobs_are_short.store(started.elapsed() < SHORT_JOB, Ordering::Relaxed);
+        let mut outcomes = outcomes.lock().expect("recording a job cannot panic");
+        outcomes.push((index, outcome));
+        let (done, total) = (outcomes.len() as u64, Some(total as u64));
+        observer.progress(Progress {
+            activity: Activity::Jobs,
+            done,
+            total,
+            acceptance_rate: None,
+        });
     };
-    // More jobs than cores are under way, so that one computes while another waits for the disk.
-    let at_once = (2 * rayon::current_num_threads() - 1).min(total);
-    std::thread::scope(|scope| (0..at_once).for_each(|_| drop(scope.spawn(work))));
+    let runners = (cores + if cores > 1 { cores.max(12) } else { 0 }).min(total);
+    std::thread::scope(|scope| {
+        (0..runners).for_each(|runner| drop(scope.spawn(move || work(runner))))
+    });
 
     let mut outcomes = outcomes.into_inner().expect("recording a job cannot panic");
     outcomes.sort_by_key(|&(index, _)| index);

@@ -145,10 +145,10 @@ impl Run<'_> {
         Ok(assessment)
     }
 
-    /// As many draws as fill about 2 MB.
+    /// As many draws as fill about 1 MB.
     fn draws_per_stretch(&self) -> u64 {
         let values = self.settings.chains().len() * (self.stored.indices.len() + 2);
-        ((1 << 18) / values).max(1) as u64
+        ((1 << 17) / values).max(1) as u64
     }
 
     fn show(&self, activity: Activity, done: u64, total: Option<u64>) {

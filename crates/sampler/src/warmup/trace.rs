@@ -32,7 +32,7 @@ impl Trace {
 
     /// Room for a window of `steps`: up to 256 records, and fewer where they would be large.
     pub(crate) fn for_steps(dimension: usize, chains: usize, steps: u64) -> Self {
-        let records = ((1 << 22) / (dimension * chains)).clamp(20, 256) as u64;
+        let records = ((1 << 22) / (dimension * chains)).clamp(12, 256) as u64;
         Self::new(dimension, chains, steps.div_ceil(records))
     }
 
