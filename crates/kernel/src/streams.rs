@@ -44,7 +44,11 @@ impl StreamState {
     /// those of two seeds do with a chance under 2^-60.
     pub fn seeded(seed: u64, purpose: Purpose, chains: Range<usize>) -> Vec<Self> {
         let mut generator = Xoshiro256PlusPlus::seed_from_u64(seed);
-        generator.jump_n(&[0, 0, chains.start as u64, purpose as u64]);
+        (0..purpose as u32).for_each(|_| generator.long_jump());
+        // A jump of any length costs as much as a thousand of the fixed ones.
+        if chains.start > 0 {
+            generator.jump_ce(chains.start as u64, 128);
+        }
         let next = |_| {
             let words = bytemuck::cast::<_, [u64; 4]>(generator.state()).map(u64::from_le);
             generator.jump();
