@@ -81,6 +81,14 @@ fn a_failed_write_leaves_the_earlier_draws_and_a_run_that_resumes() {
 }
 
 #[test]
+fn a_refused_extension_leaves_the_run_finished() {
+    let sandbox = Sandbox::new();
+    sandbox.json(&format!("sample {SMALL} --draws 300 --seed 1 --out run"), 0);
+    sandbox.refused("resume run --draws 2000000000", &["disk"]);
+    assert_eq!(sandbox.json("resume run", 0)["draws"], 300);
+}
+
+#[test]
 fn a_closed_pipe_is_no_error() {
     let sandbox = Sandbox::new();
     let mut child = sandbox.spawn(&format!("sample {SMALL} --seed 1"));

@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 
 use crate::error::Context;
 use crate::files::{create_folder, exists, is_staged, names_in};
-use crate::paths::{self, LOCK, METADATA, REPORT, SHARDS, SUMMARY, ShardPaths};
+use crate::paths::{self, LOCK, METADATA, SHARDS, SUMMARY, ShardPaths};
 use crate::{Layout, Phase, Result, Shard, StoreError, versioned};
 
 /// The shards that exist in a folder, in order.
@@ -102,7 +102,7 @@ fn is_accounted_for(entry: &Path, present: &[Shard]) -> bool {
     let is_present = |shard: Shard| present.binary_search(&shard).is_ok();
     let steps: Vec<&str> = entry.iter().filter_map(|step| step.to_str()).collect();
     match steps[..] {
-        [name] => !present.is_empty() && [METADATA, SUMMARY, REPORT].contains(&name),
+        [name] => !present.is_empty() && [METADATA, SUMMARY].contains(&name),
         [SHARDS, name] => name == LOCK,
         [SHARDS, shard, name] => {
             name == LOCK

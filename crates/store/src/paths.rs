@@ -7,7 +7,6 @@ use crate::{Phase, Shard};
 pub(crate) const SHARDS: &str = "shards";
 pub(crate) const METADATA: &str = "run.json";
 pub(crate) const SUMMARY: &str = "summary.parquet";
-pub(crate) const REPORT: &str = "report.html";
 pub(crate) const LOCK: &str = "lock";
 /// The extension of a file that is not in its place yet.
 pub(crate) const STAGED: &str = "tmp";

@@ -131,20 +131,16 @@ impl<'a> Run<'a> {
             chains: settings.chains(),
         };
         let (sampler, state) = match checkpoint {
-            Some(saved) => (Sampler::restore(problem, saved.sampler)?, saved.state),
-            None => {
-                let draws = settings.options().draws.unwrap_or(0);
-                let warmup = settings.options().warmup.filter(|_| settings.saves_warmup());
-                capacity::check_draws(
-                    settings,
-                    &stored,
-                    place,
-                    draws + warmup.unwrap_or(0),
-                    draws,
-                )?;
-                (Sampler::start(problem)?, RunState::default())
-            }
+            Some(saved) => (Some(Sampler::restore(problem.clone(), saved.sampler)?), saved.state),
+            None => (None, RunState::default()),
         };
+        // Before anything is written, so that a refused extension leaves the run as it was.
+        let have = sampler.as_ref().map_or(0, Sampler::sampling_steps) / state.thin.unwrap_or(1);
+        let draws = settings.options().draws.unwrap_or(have);
+        let warmup = settings.options().warmup.filter(|_| settings.saves_warmup() && have == 0);
+        let more = draws.saturating_sub(have) + warmup.unwrap_or(0);
+        capacity::check_draws(settings, &stored, place, more, draws)?;
+        let sampler = sampler.map_or_else(|| Sampler::start(problem), Ok)?;
         let (lap, last_commit) = (settings.created(), Instant::now());
         Ok(Self { model, settings, observer, stored, notices, sampler, state, lap, last_commit })
     }
