@@ -124,7 +124,7 @@ impl Report {
     pub(crate) fn warn_of_divergences(&mut self) {
         self.warnings.extend(self.divergences.filter(|&count| count > 0).map(|count| {
             format!(
-                "{count} trajectories diverged, so the posterior has a region that is too sharply \
+                "{count} of the trajectories diverged, so the posterior has a region that is too sharply \
                  curved for the step size; `divergent__` shows where"
             )
         }));

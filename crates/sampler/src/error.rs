@@ -11,12 +11,10 @@ pub enum SamplerError {
 
     /// No random start had a finite density.
     #[error(
-        "chain {chain} cannot start: the log density was not finite at any of {tries} random \
-         points; give a starting point inside the support with `--init`"
+        "a chain cannot start: the log density was not finite at any of {tries} random \
+         points; declare the bounds of the parameters, or give a starting point inside the support with `--init`"
     )]
     NoFiniteStart {
-        /// Counted from 1.
-        chain: usize,
         /// How many points were tried.
         tries: usize,
     },

@@ -9,7 +9,12 @@ use nalgebra::DMatrix;
 use crate::laplace::{find_modes, log_densities};
 use crate::{Gaussian, Guess, Init, Plan, ProposalKind, SamplerError, Shape, Target};
 
-const TRIES: usize = 100;
+const TRIES: usize = 200;
+
+/// Random starts are uniform on the first of these ranges. After [`WIDE_TRIES`] failures they take
+/// each in turn, which finds supports that are narrow or positive in many coordinates at once.
+const RANGES: [(f64, f64); 4] = [(-2.0, 2.0), (-0.5, 0.5), (0.0, 2.0), (0.0, 1.0)];
+const WIDE_TRIES: usize = 40;
 
 /// Starts around a mode are this many times as wide as its Laplace approximation.
 const OVERDISPERSION: f64 = 2.0;
@@ -65,8 +70,9 @@ impl Landscape {
         let mut streams = Streams::new(&StreamState::seeded(seed, Purpose::Starts, chains.clone()));
         let mut points = vec![Vec::new(); chains.len()];
         let mut pending: Vec<usize> = (0..chains.len()).collect();
-        for _ in 0..TRIES {
-            let layers = self.draw(target.dimension(), init, &mut streams, chains.len());
+        for attempt in 0..TRIES {
+            let range = RANGES[attempt.saturating_sub(WIDE_TRIES) % RANGES.len()];
+            let layers = self.draw(target.dimension(), init, range, &mut streams, chains.len());
             for &lane in &pending {
                 points[lane] = layers[(chains.start + lane) % layers.len()].lane(lane).collect();
                 if !assignments.is_empty() {
@@ -84,7 +90,7 @@ impl Landscape {
                 return Ok(points);
             }
         }
-        Err(SamplerError::NoFiniteStart { chain: chains.start + pending[0] + 1, tries: TRIES })
+        Err(SamplerError::NoFiniteStart { tries: TRIES })
     }
 
     /// Candidate starts for every lane: one set for each mode that the chains take in turn.
@@ -92,6 +98,7 @@ impl Landscape {
         &self,
         dimension: usize,
         init: &Init,
+        (low, high): (f64, f64),
         streams: &mut Streams,
         lanes: usize,
     ) -> Vec<Lanes> {
@@ -112,7 +119,7 @@ impl Landscape {
             }
             _ => {
                 streams.uniform(noise.as_mut_slice());
-                noise.as_mut_slice().iter_mut().for_each(|u| *u = 4.0 * *u - 2.0);
+                noise.as_mut_slice().iter_mut().for_each(|u| *u = (high - low) * *u + low);
                 vec![noise]
             }
         }

@@ -198,5 +198,10 @@ pub fn check_column_names(columns: &[ColumnSpec]) -> Result<Vec<String>> {
             names[0]
         )
     };
-    Ok(spellings.into_values().filter(|names| names.len() > 1).map(notice).collect())
+    // One element speaks for its whole variable.
+    let mut variables = HashSet::new();
+    let clashes = spellings
+        .into_values()
+        .filter(|names| names.len() > 1 && variables.insert(names[0].split('[').next()));
+    Ok(clashes.map(notice).collect())
 }

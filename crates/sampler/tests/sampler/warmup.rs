@@ -95,7 +95,7 @@ fn starts_are_retried_until_finite_and_otherwise_refused() {
         Sampler::start(Problem { target: &target, proposal: None, plan, chains: 0..8 }).err()
     };
     assert!(attempt(1.0, Init::Auto).is_none());
-    assert!(matches!(attempt(3.0, Init::Auto), Some(SamplerError::NoFiniteStart { chain: 1, .. })));
+    assert!(matches!(attempt(3.0, Init::Auto), Some(SamplerError::NoFiniteStart { .. })));
     assert!(attempt(3.0, Init::Values(vec![("x".into(), 4.0)])).is_none());
     assert!(matches!(attempt(3.0, Init::Zero), Some(SamplerError::BadStart(_))));
     assert!(matches!(
@@ -115,4 +115,12 @@ fn a_proposal_that_needs_a_gradient_is_refused_without_one() {
     let plan = Plan { proposal: ProposalKind::Hmc, ..Plan::default() };
     let problem = Problem { target: &gaussian(2), proposal: None, plan, chains: 0..8 };
     assert!(matches!(Sampler::start(problem), Err(SamplerError::NoGradient(_))));
+}
+
+#[test]
+fn starts_are_found_where_many_coordinates_must_be_shares() {
+    let shares = Density::new(30, |x| x.iter().map(|&x| libm::log(x * (1.0 - x))).sum());
+    let plan = Plan { scale: Some(0.01), warmup: Some(0), ..Plan::default() };
+    let chains = start(&shares, plan, 64).ensemble().unwrap().chains();
+    assert!(chains.iter().flat_map(|chain| &chain.point).all(|x| (0.0..1.0).contains(x)));
 }
