@@ -2,13 +2,17 @@
 
 mod batch;
 mod config;
+mod derive;
+mod discrete;
 mod failures;
 mod library;
 mod programs;
 mod regressions;
+mod report;
 mod reproducibility;
 mod resume;
 mod shards;
 mod summary;
 mod support;
 mod sweep;
+mod tutorial;

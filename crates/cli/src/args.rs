@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgMatches, Args, FromArgMatches, Parser, Subcommand};
-use manychain_engine::{Grid, Keys, Options, Resume, bytes, count, seconds};
+use manychain_engine::{Grid, Keys, Options, Resume, seconds};
 
 /// Metropolis-Hastings on hundreds of chains at once, checked and stored as Parquet
 #[derive(Debug, Parser)]
@@ -74,17 +74,7 @@ pub enum Command {
     },
 
     /// Summarise and check a run, or anybody's draws in CSV or Parquet
-    Summary {
-        /// A run folder, or a file indexed by .chain and .iteration, or by chain and draw
-        #[arg(value_name = "RUN|FILE")]
-        path: PathBuf,
-        /// The memory that it may use, such as 8GiB [default: 2GiB]
-        #[arg(long, value_name = "SIZE", value_parser = bytes)]
-        memory: Option<u64>,
-        /// The number of threads [default: all cores]
-        #[arg(long, value_name = "N", value_parser = count)]
-        threads: Option<u64>,
-    },
+    Summary(crate::summary::Request),
 
     /// Print a Stan program's log density, gradient and values, as JSON
     Density {

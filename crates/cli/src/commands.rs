@@ -40,12 +40,7 @@ pub fn run(command: Command, output: &Output) -> Result<u8> {
             let draws = request.draws.filter(|_| fit.report.shard != request.shard);
             conclude(&fit.report, request.shard, draws, terminal.close(), output)
         }
-        Command::Summary { path, memory, threads } => {
-            let report = engine::with_threads(threads, || engine::summarize(&path, memory))?.report;
-            report.notices.iter().for_each(|notice| output::notice(notice));
-            output.result(&report, render::report)?;
-            Ok(status(&report))
-        }
+        Command::Summary(request) => request.run(output),
         Command::Density { model, data, at } => density(model, data, at.as_deref(), output),
     }
 }
@@ -135,6 +130,6 @@ fn conclude(
     Ok(signal_status.filter(|_| interrupted).unwrap_or(status(report)))
 }
 
-fn status(report: &Report) -> u8 {
+pub fn status(report: &Report) -> u8 {
     if report.verdict > Some(Verdict::Converged) { NOT_CONVERGED } else { 0 }
 }

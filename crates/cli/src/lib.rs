@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod output;
 mod render;
+mod summary;
 mod terminal;
 
 use std::panic::{self, AssertUnwindSafe};

@@ -102,7 +102,7 @@ fn missed_mode(
         "the posterior has a separate mode that the chains do not reach, with `{}` near {value:.4} on \
          the unconstrained scale and about {:.2}% of the mass; rule it out with a prior or a \
          constraint, or study it with `--init`",
-        model.target().coordinate_name(coordinate),
+        model.target().coordinate_names()[coordinate],
         100.0 * share
     );
     (NEVER, reason)
@@ -111,7 +111,7 @@ fn missed_mode(
 fn light_tails(model: &Model, heaviest: HeaviestWeight, thin: u64) -> Option<(u64, String)> {
     let HeaviestWeight { weight, coordinate } = heaviest;
     (weight > HARMLESS_WEIGHT).then(|| {
-        let name = model.target().coordinate_name(coordinate);
+        let name = &model.target().coordinate_names()[coordinate];
         let times = if weight < 1e6 { format!("{weight:.0}") } else { "over a million".into() };
         let reason = format!(
             "the `laplace` proposal's tails are too light for `{name}`: the posterior is {times} \

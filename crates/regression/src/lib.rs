@@ -120,7 +120,7 @@ impl Target for Regression {
                 true => value,
                 false if value > 0.0 => libm::log(value),
                 false => {
-                    let name = self.coordinate_name(column);
+                    let name = &self.coordinate_names()[column];
                     return Err(format!("`{name}` is {value}, but must be positive").into());
                 }
             };

@@ -76,6 +76,7 @@ impl<'a> Ensemble<'a> {
         chains: &[Chain],
         width: usize,
     ) -> Result<Self, TargetError> {
+        let width = if target.wants_one_block() { chains.len() } else { width };
         let blocks = chains.par_chunks(width).map(|chains| Block::new(target, chains));
         let blocks = blocks.collect::<Result<_, _>>()?;
         Ok(Self { target, blocks, stored_columns: target.columns().len() })

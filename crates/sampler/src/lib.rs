@@ -26,5 +26,5 @@ pub use proposal::{
     Hamiltonian, Increment, Independence, Length, Proposal, Slopes, Step, Walk, WithoutHastings,
 };
 pub use sampler::{Problem, Sampler, Snapshot};
-pub use target::{Column, Density, Guess, Target, TargetError};
+pub use target::{Column, Density, Guess, Prior, Target, TargetError};
 pub use warmup::{HeaviestWeight, MissedMode, PILOTS, Tails, Tuned, tail_acceptance};

@@ -1,6 +1,8 @@
 //! The density to sample.
 
-use manychain_kernel::{DrawSeeds, Lanes};
+use std::ops::RangeInclusive;
+
+use manychain_kernel::{DrawSeeds, Lanes, Streams};
 use nalgebra::DMatrix;
 
 use crate::Gaussian;
@@ -13,8 +15,13 @@ pub type TargetError = Box<dyn std::error::Error + Send + Sync>;
 /// A lane's results must depend on that lane alone. Only [`dimension`](Self::dimension) and
 /// [`log_density`](Self::log_density) are required.
 pub trait Target: Sync {
-    /// The number of coordinates in a chain's state.
+    /// The number of continuous coordinates, with which a chain's point begins.
     fn dimension(&self) -> usize;
+
+    /// The range of each coordinate that takes whole values. These follow the continuous ones.
+    fn discrete(&self) -> &[RangeInclusive<i32>] {
+        &[]
+    }
 
     /// Writes each lane's log density. NaN and -inf both mean "outside the support".
     fn log_density(&self, points: &Lanes, log_density: &mut [f64]) -> Result<(), TargetError>;
@@ -24,7 +31,7 @@ pub trait Target: Sync {
         false
     }
 
-    /// Writes each lane's log density and its gradient.
+    /// Writes each lane's log density, and its gradient in the continuous coordinates.
     fn gradient(
         &self,
         _points: &Lanes,
@@ -34,18 +41,45 @@ pub trait Target: Sync {
         Err("this target has no gradient".into())
     }
 
-    /// What is stored for each draw. By default the coordinates, as `x`, or `x[1]`, `x[2]`, ...
-    fn columns(&self) -> Vec<Column> {
-        match self.dimension() {
-            1 => vec![Column::parameter("x")],
-            dimension => (1..=dimension).map(|i| Column::parameter(format!("x[{i}]"))).collect(),
-        }
+    /// The discrete coordinates, as rows of a point, in groups whose members are independent given
+    /// all else. A sweep moves a whole group at once. By default each is alone.
+    fn independent_groups(&self) -> Vec<Vec<usize>> {
+        (0..self.discrete().len()).map(|index| vec![self.dimension() + index]).collect()
     }
 
-    /// What to call a coordinate in messages. By default, the column in the same place.
-    fn coordinate_name(&self, coordinate: usize) -> String {
-        let name = self.columns().into_iter().nth(coordinate).map(|column| column.name);
-        name.unwrap_or_else(|| format!("coordinate {}", coordinate + 1))
+    /// Writes a row for each member of one of the [groups](Self::independent_groups): the log
+    /// density, less any terms that do not depend on that member, and with none that depend on
+    /// another.
+    fn conditional_log_densities(
+        &self,
+        _group: usize,
+        points: &Lanes,
+        rows: &mut Lanes,
+    ) -> Result<(), TargetError> {
+        self.log_density(points, rows.row_mut(0))
+    }
+
+    /// The prior, or the reason why candidates cannot be drawn from it.
+    fn prior(&self) -> Result<Box<dyn Prior + '_>, TargetError> {
+        Err("this target does not tell its prior from its likelihood".into())
+    }
+
+    /// What is stored for each draw. By default the coordinates, as `x`, or `x[1]`, `x[2]`, ...
+    fn columns(&self) -> Vec<Column> {
+        let size = self.dimension() + self.discrete().len();
+        let column = |index: usize| Column {
+            name: if size == 1 { "x".into() } else { format!("x[{}]", index + 1) },
+            integer: index >= self.dimension(),
+            derived: false,
+        };
+        (0..size).map(column).collect()
+    }
+
+    /// What to call each coordinate, in messages and in blocks. By default, the column in its place.
+    fn coordinate_names(&self) -> Vec<String> {
+        let mut names = self.columns().into_iter().map(|column| column.name);
+        let name = |index| names.next().unwrap_or_else(|| format!("coordinate {}", index + 1));
+        (0..self.dimension() + self.discrete().len()).map(name).collect()
     }
 
     /// Writes one row for each of [`columns`](Self::columns). Called for kept draws only.
@@ -78,10 +112,27 @@ pub trait Target: Sync {
         0
     }
 
+    /// Whether a call costs so much, whatever its width, that all chains should share one block.
+    fn wants_one_block(&self) -> bool {
+        false
+    }
+
     /// What the user should hear about this model, given its Laplace approximation.
     fn cautions(&self, _laplace: &Gaussian) -> Vec<String> {
         Vec::new()
     }
+}
+
+/// A distribution of whole points from which candidates can be drawn.
+pub trait Prior: Send + Sync {
+    /// Overwrites every row of `points`. A lane whose draw fails or falls outside the support gets
+    /// NaN, and is rejected. Every block must make the same calls on its streams.
+    fn draw(&self, streams: &mut Streams, points: &mut Lanes) -> Result<(), TargetError>;
+
+    /// Writes two rows. The first is the true log density of [`draw`](Self::draw), up to a constant,
+    /// on the scale on which the parameters are declared. The second is the log Jacobian that takes
+    /// it to the scale of the coordinates.
+    fn log_density(&self, points: &Lanes, rows: &mut Lanes) -> Result<(), TargetError>;
 }
 
 /// A stored quantity.
