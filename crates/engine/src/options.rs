@@ -11,6 +11,8 @@ use manychain_store::Shard;
 use serde::{Serialize, Serializer};
 use strum::{Display, EnumString, VariantNames};
 
+use crate::Questions;
+
 const MODEL: &str = "Model";
 const SAMPLER: &str = "Sampler";
 const LENGTH: &str = "Length";
@@ -170,6 +172,11 @@ pub struct Options {
     /// The memory that the summary may use, such as 8GiB [default: 2GiB]
     #[arg(long, value_name = "SIZE", value_parser = bytes, help_heading = OUTPUT)]
     pub memory: Option<u64>,
+
+    /// `derive`, `interval` and `hdi`.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub questions: Questions,
 }
 
 impl Options {

@@ -12,7 +12,7 @@ use crate::error::refuse;
 use crate::options::{bytes, count, seconds};
 use crate::run::Run;
 use crate::sink::{Sink, Writer};
-use crate::{Error, Fit, Model, Options, Result, Settings, summary};
+use crate::{Error, Fit, Model, Options, Questions, Result, Settings, summary};
 
 /// What may change when a run is resumed.
 #[derive(Clone, Debug, Default, Args)]
@@ -54,6 +54,10 @@ pub struct Resume {
     /// The memory that the summary may use, such as 8GiB [default: as the run did]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     pub memory: Option<u64>,
+
+    /// What is left out is asked as the run asked it.
+    #[command(flatten)]
+    pub questions: Questions,
 }
 
 /// Carries a run on to its end, or to a new length, with the draws that it would have had unbroken.
@@ -88,7 +92,7 @@ pub fn resume(
                 return Ok(fit);
             }
         }
-        summary::summarize_run(folder, request.memory)
+        summary::summarize_run(folder, &request.questions, request.memory)
     })
 }
 
@@ -121,8 +125,9 @@ fn resume_shard(
         refuse!("shards must all reach the same length; extend them with `--draws`, not `--ess`");
     }
     let mut stored = Options::from_keys(&stored)?;
-    let Resume { draws, ess, model: program, data, max_time, no_summary, memory, .. } =
-        request.clone();
+    let Resume {
+        draws, ess, model: program, data, max_time, no_summary, memory, questions, ..
+    } = request.clone();
     let mut changes = Options {
         draws,
         ess,
@@ -131,6 +136,7 @@ fn resume_shard(
         max_time,
         no_summary,
         memory,
+        questions,
         ..Options::default()
     };
     if draws.is_some() || ess.is_some() {

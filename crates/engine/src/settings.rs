@@ -9,7 +9,7 @@ use twox_hash::XxHash3_128;
 
 use crate::config::Keys;
 use crate::error::refuse;
-use crate::{Error, Model, Options, Result, init};
+use crate::{Error, Model, Options, Questions, Result, init};
 
 const MAX_CHAINS: u64 = 1_000_000;
 const MAX_DRAWS: u64 = i32::MAX as u64;
@@ -162,6 +162,7 @@ impl Settings {
             shard: None,
             no_summary: None,
             memory: None,
+            questions: Questions::default(),
             ..self.options.clone()
         };
         let keys = serde_json::Value::from(Self { options: defining, ..self.clone() }.stored()?);
@@ -203,6 +204,7 @@ fn check_ranges(options: &Options) -> Result<()> {
             refuse!("`--{name}` is {value}, but must be positive");
         }
     }
+    options.questions.check()?;
     check_memory(options.memory)
 }
 

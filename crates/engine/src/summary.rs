@@ -1,5 +1,6 @@
 //! The summary and verdict of draws on the disk: a run's, or anybody's.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
@@ -10,38 +11,77 @@ use crate::assess::Assessment;
 use crate::checkpoint::Metadata;
 use crate::evidence::{Evidence, NO_HASTINGS};
 use crate::settings::{DEFAULT_MEMORY, LEAST_ESS, check_memory};
-use crate::{Error, Fit, Report, Result, Seconds, StopReason};
+use crate::{Error, Fit, Questions, Report, Result, Seconds, StopReason};
 
-/// Summarises a run folder, finished or not, or a CSV, Arrow or Parquet file of draws indexed by
-/// `.chain` and `.iteration` or by `chain` and `draw`. `memory` is the budget in bytes.
-pub fn summarize(path: &Path, memory: Option<u64>) -> Result<Fit> {
+/// Summarises a run folder, finished or not; a CSV, Arrow or Parquet file of draws indexed by
+/// `.chain` and `.iteration` or by `chain` and `draw`; or CmdStan's CSV files, one for each chain.
+///
+/// A run's own questions stand in for those that are left out. `memory` is the budget in bytes.
+pub fn summarize(
+    paths: &[impl AsRef<Path>],
+    questions: &Questions,
+    memory: Option<u64>,
+) -> Result<Fit> {
     check_memory(memory)?;
-    if path.is_dir() {
+    questions.check()?;
+    let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
+    if let [path] = paths[..]
+        && path.is_dir()
+    {
         // A run knows things about its draws that they do not show.
         let run =
             path.parent().filter(|_| path.ends_with("draws") && !path.join("shards").exists());
-        match summarize_run(run.unwrap_or(path), memory) {
+        match summarize_run(run.unwrap_or(path), questions, memory) {
             Err(Error::Store(StoreError::NoRun { .. })) => {}
             result => return result,
         }
     }
     let began = Instant::now();
-    let draws = DrawSet::from_file(path)?;
+    let draws = DrawSet::from_file(paths[0])?;
+    let mut report = summarize_draws(&draws, questions, memory)?;
+    report.seconds =
+        Seconds { summary: began.elapsed().as_secs_f64(), ..report.seconds }.with_total();
+    Ok(Fit { report, draws, evidence: None })
+}
+
+/// Summarises and judges anybody's draws, such as those of [`DrawSet::from_columns`].
+pub fn summarize_draws(
+    draws: &DrawSet,
+    questions: &Questions,
+    memory: Option<u64>,
+) -> Result<Report> {
+    let began = Instant::now();
     let divergent = draws.columns().iter().position(|column| column.name == "divergent__");
     let divergent = divergent.map(|index| draws.read_column(index, 1)).transpose()?;
     let divergences =
         divergent.map(|flags| flags.iter().filter(|&&flag| flag > 0.0).count() as u64);
     let mut report = Report { notices: draws.notices().to_vec(), divergences, ..Report::default() };
     report.warn_of_divergences();
-    assess(report, draws, None, memory, began)
+    assess(report, draws, None, questions, memory, began)
 }
 
-pub(crate) fn summarize_run(folder: &Path, memory: Option<u64>) -> Result<Fit> {
+impl Fit {
+    /// The report, with its summary made anew for these questions. What the run knew of its draws
+    /// still counts, so the verdict is never better than it was.
+    pub fn summarize(&self, questions: &Questions, memory: Option<u64>) -> Result<Report> {
+        let (report, evidence) = (self.report.clone(), self.evidence.as_ref());
+        let mut report = assess(report, &self.draws, evidence, questions, memory, Instant::now())?;
+        let mut seen = HashSet::new();
+        report.warnings.retain(|warning| seen.insert(warning.clone()));
+        Ok(report)
+    }
+}
+
+pub(crate) fn summarize_run(
+    folder: &Path,
+    questions: &Questions,
+    memory: Option<u64>,
+) -> Result<Fit> {
     let began = Instant::now();
     let run = RunFolder::open(folder)?;
     let shards: Vec<_> = run.shards().iter().map(|shard| (shard, metadata_of(shard))).collect();
     // Shards share their warm-up, so the one that has got furthest speaks for all.
-    let (info, Metadata { report: stored, mut evidence, .. }) =
+    let (info, Metadata { report: stored, mut evidence, settings }) =
         shards.iter().max_by_key(|(shard, _)| shard.draws()).cloned().expect("a run has a shard");
     if info.layout.settings["no-hastings"] == true {
         evidence.invalid = Some(NO_HASTINGS.into());
@@ -104,7 +144,9 @@ pub(crate) fn summarize_run(folder: &Path, memory: Option<u64>) -> Result<Fit> {
             info.draws()
         ));
     }
-    assess(report, draws, Some(&evidence), memory, began)
+    let questions = questions.or(&Questions::deserialize(&settings).unwrap_or_default());
+    let report = assess(report, &draws, Some(&evidence), &questions, memory, began)?;
+    Ok(Fit { report, draws, evidence: Some(evidence) })
 }
 
 fn metadata_of(shard: &ShardInfo) -> Metadata {
@@ -125,17 +167,20 @@ fn subject(shards: &[Shard]) -> String {
 
 fn assess(
     mut report: Report,
-    draws: DrawSet,
+    draws: &DrawSet,
     evidence: Option<&Evidence>,
+    questions: &Questions,
     memory: Option<u64>,
     began: Instant,
-) -> Result<Fit> {
+) -> Result<Report> {
+    check_memory(memory)?;
+    questions.check()?;
     (report.chains, report.draws) = (draws.chain_numbers().len(), draws.draws());
     report.simd = manychain_kernel::level_name().map_err(|e| Error::Refused(e.to_string()))?.into();
-    Assessment::of(&draws, evidence, LEAST_ESS, memory.unwrap_or(DEFAULT_MEMORY))?
+    Assessment::of(draws, evidence, LEAST_ESS, memory.unwrap_or(DEFAULT_MEMORY))?
         .add_to(&mut report);
     evidence.inspect(|evidence| evidence.add_to(&mut report));
     report.seconds =
         Seconds { summary: began.elapsed().as_secs_f64(), ..report.seconds }.with_total();
-    Ok(Fit { report, draws })
+    Ok(report)
 }

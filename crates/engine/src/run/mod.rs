@@ -12,6 +12,7 @@ use manychain_store::{DrawSet, ShardWriter, check_column_names};
 
 use crate::checkpoint::{Checkpoint, RunState};
 use crate::control::{Observer, with_threads};
+use crate::evidence::Evidence;
 use crate::report::summary_table;
 use crate::sink::{Sink, Writer};
 use crate::stored::Stored;
@@ -23,6 +24,8 @@ pub struct Fit {
     pub report: Report,
     /// The kept draws, in memory or in the run folder.
     pub draws: DrawSet,
+    /// `None` for anybody's draws.
+    pub(crate) evidence: Option<Evidence>,
 }
 
 impl Fit {
@@ -173,7 +176,7 @@ impl<'a> Run<'a> {
         metadata.evidence.add_to(report);
         evidence::explain_stop(report, self.settings);
 
-        let report = metadata.report.clone();
+        let (report, evidence) = (metadata.report.clone(), Some(metadata.evidence.clone()));
         let draws = match sink {
             Sink::Memory(draws) => draws,
             Sink::Folder(mut writer) => writer.call(move |shard| {
@@ -183,7 +186,7 @@ impl<'a> Run<'a> {
                 shard.draw_set()
             })?,
         };
-        Ok(Fit { report, draws })
+        Ok(Fit { report, draws, evidence })
     }
 
     fn is_hamiltonian(&self) -> bool {
