@@ -38,7 +38,7 @@ fn fewer_chains_are_the_first_of_more() {
     for proposal in proposals() {
         let run = |chains: usize| {
             let out = format!("{proposal}-{chains}");
-            sandbox.sampled(&format!("sample {SMALL} --proposal {proposal} --draws 30 --seed 5 --chains {chains} --out {out}"));
+            sandbox.sampled(&format!("sample {SMALL} --prior normal(0,1) --proposal {proposal} --draws 30 --seed 5 --chains {chains} --out {out}"));
             sandbox.draws(&out)
         };
         let all = run(256);

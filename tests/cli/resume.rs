@@ -17,7 +17,7 @@ fn survives_kills(proposal: &str, kills: u32, steps: u64) {
     let sandbox = Sandbox::new();
     let (draws, thin) = (400, steps / 400);
     let line = format!(
-        "sample {SMALL} --proposal {proposal} --chains 40 --warmup {steps} --draws {draws} --thin {thin} --seed 9"
+        "sample {SMALL} --prior normal(0,1) --proposal {proposal} --chains 40 --warmup {steps} --draws {draws} --thin {thin} --seed 9"
     );
     let unbroken = sandbox.sampled(&format!("{line} --out unbroken"));
     for kill in 1..=kills {
@@ -66,7 +66,9 @@ fn fifty_kills_change_nothing_for_any_proposal() {
 fn ten_extensions_equal_one_run() {
     let sandbox = Sandbox::new();
     for proposal in proposals() {
-        let line = format!("sample {SMALL} --proposal {proposal} --chains 20 --thin 3 --seed 2");
+        let line = format!(
+            "sample {SMALL} --prior normal(0,1) --proposal {proposal} --chains 20 --thin 3 --seed 2"
+        );
         let whole = sandbox.sampled(&format!("{line} --draws 800 --out whole-{proposal}"));
         let mut pieces = sandbox.sampled(&format!("{line} --draws 80 --out {proposal}"));
         for draws in (160..=800).step_by(80) {

@@ -103,7 +103,7 @@ fn density(model: PathBuf, data: Vec<PathBuf>, at: Option<&Path>, output: &Outpu
     let options = Options { model: Some(model), data, seed: Some(0), ..Options::default() };
     let model = Model::load(&Settings::new(options)?)?;
     model.notices().iter().for_each(|notice| output::notice(notice));
-    let origin = || Ok(vec![vec![0.0; model.target().dimension()]]);
+    let origin = || Ok(vec![engine::origin(&model)]);
     let evaluations = engine::density(&model, &at.map_or_else(origin, engine::read_points)?)?;
     output.result(&evaluations, output::json)?;
     Ok(0)

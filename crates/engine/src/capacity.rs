@@ -40,7 +40,8 @@ pub(crate) fn require_memory(what: &str, bytes: f64, remedy: &str) -> Result<()>
 
 /// The sampler's own memory, which does not grow with the draws.
 pub(crate) fn check_sampler(model: &Model, settings: &Settings, columns: usize) -> Result<()> {
-    let (chains, dimension) = (settings.chains().len() as f64, model.target().dimension() as f64);
+    let chains = settings.chains().len() as f64;
+    let dimension = (model.target().dimension() + model.target().discrete().len()) as f64;
     // Points, candidates and checkpoints; and the draws in the writer's queue.
     let lanes = chains * 8.0 * (8.0 * dimension + 6.0 * columns as f64 + 48.0);
     // A window of the pilots' draws and gradients, and its copies in checkpoints.

@@ -27,17 +27,35 @@ pub fn read_points(path: &Path) -> Result<Vec<Vec<f64>>> {
         .map_err(|error| in_file(path, format!("{error}; {expected}")))
 }
 
+/// Zero in each continuous coordinate, and the least value of each discrete one.
+pub fn origin(model: &Model) -> Vec<f64> {
+    let least = model.target().discrete().iter().map(|range| f64::from(*range.start()));
+    std::iter::repeat_n(0.0, model.target().dimension()).chain(least).collect()
+}
+
 /// Evaluates the model at each unconstrained point.
 pub fn density(model: &Model, points: &[Vec<f64>]) -> Result<Vec<Evaluation>> {
     let (target, mut evaluations) = (model.target(), Vec::new());
-    let (dimension, columns) = (target.dimension(), target.columns());
+    let (dimension, columns) = (target.dimension() + target.discrete().len(), target.columns());
     if let Some(index) = points.iter().position(|point| point.len() != dimension) {
         let found = points[index].len();
         refuse!("point {} has {found} coordinates, but the model has {dimension}", index + 1);
     }
+    for (point, number) in points.iter().zip(1..) {
+        let mut values = point[target.dimension()..].iter().zip(target.discrete());
+        if let Some((value, range)) =
+            values.find(|(x, range)| x.fract() != 0.0 || !range.contains(&(**x as i32)))
+        {
+            let (lower, upper) = (range.start(), range.end());
+            refuse!(
+                "point {number} has {value} where a whole number from {lower} to {upper} belongs"
+            );
+        }
+    }
     for (step, block) in (0..).zip(points.chunks(32)) {
         let points = Lanes::from_points(block);
-        let (mut log_density, mut gradient) = (vec![0.0; points.width()], points.clone());
+        let (mut log_density, mut gradient) =
+            (vec![0.0; points.width()], Lanes::zeros(target.dimension(), block.len()));
         match target.has_gradient() {
             true => target.gradient(&points, &mut log_density, &mut gradient)?,
             false => target.log_density(&points, &mut log_density)?,

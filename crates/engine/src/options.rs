@@ -55,8 +55,8 @@ pub enum Link {
 #[serde(rename_all = "kebab-case")]
 #[command(allow_negative_numbers = true, about = None, long_about = None)]
 pub struct Options {
-    /// A Stan program; leave it out for a regression
-    #[arg(value_name = "MODEL.stan", help_heading = MODEL)]
+    /// A Stan program, or a finite state space in TOML; leave it out for a regression
+    #[arg(value_name = "MODEL", help_heading = MODEL)]
     pub model: Option<PathBuf>,
 
     /// The data: CSV, TSV, Parquet or Arrow IPC; for a program also JSON, and several
@@ -104,6 +104,10 @@ pub struct Options {
     #[arg(long, help_heading = SAMPLER)]
     #[serde(serialize_with = "non_finite_as_text")]
     pub df: Option<f64>,
+
+    /// Variables that `gibbs` moves together; repeat it for more blocks [default: each coordinate alone]
+    #[arg(long, value_name = "NAME,...", help_heading = SAMPLER)]
+    pub blocks: Vec<String>,
 
     /// Drop the Hastings correction, to show the bias; the run is then invalid
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]

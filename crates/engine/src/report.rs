@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use manychain_diagnostics::{Summary, Verdict};
-use manychain_sampler::Shape;
+use manychain_sampler::{MoveRate, Shape};
 use manychain_store::{Cells, Shard, TableColumn};
 use serde::{Deserialize, Serialize};
 
@@ -101,6 +101,8 @@ pub struct Report {
     pub simd: String,
     /// The share of all steps after warm-up that moved.
     pub acceptance_rate: Option<f64>,
+    /// If a step has several moves, such as Gibbs blocks, the scale and the rate of each.
+    pub blocks: Vec<MoveRate>,
     /// The run folder.
     pub out: Option<PathBuf>,
     /// The rows of data in a regression.

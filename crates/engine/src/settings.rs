@@ -9,6 +9,7 @@ use twox_hash::XxHash3_128;
 
 use crate::config::Keys;
 use crate::error::refuse;
+use crate::options::split_list;
 use crate::{Error, Model, Options, Questions, Result, init};
 
 const MAX_CHAINS: u64 = 1_000_000;
@@ -53,6 +54,7 @@ impl Settings {
             shape: options.shape,
             scale: options.scale,
             freedom: options.df,
+            blocks: options.blocks.iter().map(|list| block(list)).collect::<Result<_>>()?,
             warmup: options.warmup,
             init,
             no_hastings: options.no_hastings == Some(true),
@@ -81,7 +83,7 @@ impl Settings {
 
     /// These settings, with the number of chains that the model gets by default if none is given.
     pub(crate) fn for_model(&self, model: &Model) -> Result<Self> {
-        if model.target().dimension() == 0 {
+        if model.target().dimension() + model.target().discrete().len() == 0 {
             refuse!("the model has no parameters, so there is nothing to sample");
         }
         let mut settings = self.clone();
@@ -89,9 +91,10 @@ impl Settings {
         if self.shard().count as u64 > chains {
             refuse!("{chains} chains cannot fill {} shards; raise `--chains`", self.shard().count);
         }
-        let Options { proposal, shape, df, .. } = self.options;
-        if model.proposal().is_some() && (proposal.is_some() || shape.is_some() || df.is_some()) {
-            refuse!("a model with its own proposal takes no `proposal`, `shape` or `df`");
+        let Options { proposal, shape, df, ref blocks, .. } = self.options;
+        let chooses = proposal.is_some() || shape.is_some() || df.is_some() || !blocks.is_empty();
+        if model.proposal().is_some() && chooses {
+            refuse!("a model with its own proposal takes no `proposal`, `shape`, `df` or `blocks`");
         }
         Ok(settings)
     }
@@ -174,6 +177,14 @@ impl Settings {
     }
 }
 
+/// The names in one `--blocks`. A comma within brackets or parentheses is part of a name.
+fn block(list: &str) -> Result<Vec<String>> {
+    let is_whole =
+        |name: &str| name.matches(['[', '(']).count() == name.matches([']', ')']).count();
+    let read = |name: &str| (is_whole(name) && !name.is_empty()).then(|| name.to_owned());
+    split_list(list, read).or_else(|_| refuse!("`--blocks` is `{list}`; write NAME,NAME,..."))
+}
+
 /// Every chain must run until its R-hat passes, so a costly model gets fewer.
 fn default_chains(model: &Model) -> u64 {
     match model.target().operations() {
@@ -225,7 +236,9 @@ pub(crate) fn check_memory(memory: Option<u64>) -> Result<()> {
 fn check_combinations(options: &Options) -> Result<()> {
     let may_be_laplace = match options.proposal.unwrap_or_default() {
         ProposalKind::Laplace => true,
-        ProposalKind::Auto => options.scale.is_none() && options.shape.is_none(),
+        ProposalKind::Auto => {
+            options.scale.is_none() && options.shape.is_none() && options.blocks.is_empty()
+        }
         _ => false,
     };
     if options.df.is_some() && !may_be_laplace {

@@ -40,6 +40,12 @@ impl Lanes {
         lanes
     }
 
+    /// Changes the shape and keeps the memory. The values are then arbitrary.
+    pub fn reshape(&mut self, rows: usize, chains: usize) {
+        self.groups.resize(rows * chains.div_ceil(LANE_GROUP), Group::zeroed());
+        (self.rows, self.chains) = (rows, chains);
+    }
+
     /// The number of values for each chain.
     #[inline]
     pub fn rows(&self) -> usize {

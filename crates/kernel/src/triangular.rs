@@ -1,4 +1,6 @@
-//! A lower-triangular factor, applied to every lane.
+//! A square root of a covariance, applied to every lane.
+
+use std::array::from_fn;
 
 use fearless_simd::{dispatch, prelude::*};
 use serde::{Deserialize, Serialize};
@@ -6,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::math::splat;
 use crate::{Lanes, Vector, level, load, store, vector_starts};
 
-/// A square root L of a covariance, LL', with a positive diagonal.
+/// A square root L of a covariance, LL'. A triangular one has a positive diagonal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Factor {
@@ -14,6 +16,22 @@ pub enum Factor {
     Diagonal(Vec<f64>),
     /// Row `i` holds its first `i + 1` entries.
     Lower(Vec<Vec<f64>>),
+    /// Stretches along a few orthogonal directions, and then a diagonal. Its cost is linear.
+    LowRank {
+        /// What each coordinate is multiplied by, after the stretches.
+        diagonal: Vec<f64>,
+        /// They commute, and each is symmetric.
+        stretches: Vec<Stretch>,
+    },
+}
+
+/// A change of length along one direction.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stretch {
+    /// A unit vector.
+    pub direction: Vec<f64>,
+    /// What lengths along it are multiplied by.
+    pub factor: f64,
 }
 
 impl Factor {
@@ -25,28 +43,45 @@ impl Factor {
     /// The number of rows.
     pub fn dimension(&self) -> usize {
         match self {
-            Self::Diagonal(diagonal) => diagonal.len(),
+            Self::Diagonal(diagonal) | Self::LowRank { diagonal, .. } => diagonal.len(),
             Self::Lower(rows) => rows.len(),
         }
     }
 
-    /// The entries of a row before the diagonal (none if it has only zeros), and the diagonal one.
+    /// What is applied before the triangular part.
+    pub fn stretches(&self) -> &[Stretch] {
+        if let Self::LowRank { stretches, .. } = self { stretches } else { &[] }
+    }
+
+    /// Of the triangular part: the entries of a row before the diagonal (none if it has only zeros),
+    /// and the diagonal one.
     #[inline(always)]
     pub fn row(&self, row: usize) -> (&[f64], f64) {
         match self {
-            Self::Diagonal(diagonal) => (&[], diagonal[row]),
+            Self::Diagonal(diagonal) | Self::LowRank { diagonal, .. } => (&[], diagonal[row]),
             Self::Lower(rows) => (&rows[row][..row], rows[row][row]),
         }
     }
 
     /// Replaces z with Lz.
     pub fn multiply(&self, z: &mut Lanes) {
+        self.stretch(z, |factor| factor);
         dispatch!(level(), simd => self.apply::<_, false>(simd, z));
     }
 
     /// Writes L'g.
     pub fn multiply_transposed(&self, g: &Lanes, product: &mut Lanes) {
         dispatch!(level(), simd => self.apply_transposed(simd, g, product));
+        self.stretch(product, |factor| factor);
+    }
+
+    fn stretch(&self, lanes: &mut Lanes, factor: fn(f64) -> f64) {
+        for some in self.stretches().chunks(4) {
+            // A short chunk repeats its last direction, to no effect.
+            let directions = from_fn(|at| &some[at.min(some.len() - 1)].direction[..]);
+            let gains = from_fn(|at| some.get(at).map_or(0.0, |each| factor(each.factor) - 1.0));
+            dispatch!(level(), simd => add_components(simd, directions, gains, lanes));
+        }
     }
 
     #[inline(always)]
@@ -68,6 +103,7 @@ impl Factor {
     /// Replaces x with the z that solves Lz = x.
     pub fn solve(&self, x: &mut Lanes) {
         dispatch!(level(), simd => self.apply::<_, true>(simd, x));
+        self.stretch(x, f64::recip);
     }
 
     #[inline(always)]
@@ -113,6 +149,32 @@ impl Factor {
             let result =
                 if SOLVE { (value - sum) / diagonal } else { value.mul_add(diagonal, sum) };
             store(simd, result, values, at);
+        }
+    }
+}
+
+/// Adds to each lane its component along each direction, times that direction's gain.
+#[inline(always)]
+fn add_components<S: Simd>(simd: S, directions: [&[f64]; 4], gains: [f64; 4], lanes: &mut Lanes) {
+    let [a, b, c, d] = directions;
+    let entries = || a.iter().zip(b).zip(c).zip(d).map(|(((&a, &b), &c), &d)| [a, b, c, d]);
+    for lane in vector_starts(simd, lanes.width()) {
+        let mut sums = [splat(simd, 0.0); 4];
+        for (row, entries) in lanes.iter_rows().zip(entries()) {
+            let value = load(simd, row, lane);
+            for at in 0..4 {
+                sums[at] = value.mul_add(entries[at], sums[at]);
+            }
+        }
+        for at in 0..4 {
+            sums[at] *= gains[at];
+        }
+        for (row, entries) in lanes.iter_rows_mut().zip(entries()) {
+            let mut value = load(simd, row, lane);
+            for at in 0..4 {
+                value = sums[at].mul_add(entries[at], value);
+            }
+            store(simd, value, row, lane);
         }
     }
 }

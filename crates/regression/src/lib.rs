@@ -10,6 +10,7 @@ mod data;
 mod merge;
 mod modes;
 mod prior;
+mod prior_draws;
 mod qr;
 mod rows;
 
@@ -23,6 +24,7 @@ pub use crate::data::Data;
 use crate::modes::Modes;
 pub use crate::prior::Prior;
 use crate::prior::add_log_prior;
+use crate::prior_draws::PriorDraws;
 use crate::rows::Rows;
 
 /// A log density larger than this is rounded by more than 1e-6.
@@ -95,6 +97,10 @@ impl Target for Regression {
         self.likelihood.gradient(points, values, gradient);
         self.add_priors(points, values, Some(gradient));
         Ok(())
+    }
+
+    fn prior(&self) -> Result<Box<dyn manychain_sampler::Prior + '_>, TargetError> {
+        Ok(Box::new(PriorDraws::of(self)?))
     }
 
     fn columns(&self) -> Vec<Column> {

@@ -13,7 +13,7 @@ pub struct Position {
     pub points: Lanes,
     /// One value for each lane.
     pub log_density: Vec<f64>,
-    /// One row for each coordinate under a proposal that uses the gradient, and otherwise none.
+    /// One row for each continuous coordinate under a proposal that uses the gradient, and otherwise none.
     pub gradient: Lanes,
 }
 
@@ -31,6 +31,22 @@ pub struct Tally {
     pub probability: Vec<f64>,
     /// The number of accepted candidates.
     pub accepted: Vec<f64>,
+}
+
+impl Tally {
+    pub(crate) fn zeros(width: usize) -> Self {
+        Self { probability: vec![0.0; width], accepted: vec![0.0; width] }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.probability.fill(0.0);
+        self.accepted.fill(0.0);
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.probability.iter_mut().zip(&other.probability).for_each(|(sum, term)| *sum += term);
+        self.accepted.iter_mut().zip(&other.accepted).for_each(|(sum, term)| *sum += term);
+    }
 }
 
 /// Moves each chain from x to its candidate y if

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::accept::{Position, Tally, accept};
 use crate::proposal::Trajectories;
-use crate::{Proposal, Slopes, Step, Target, TargetError};
+use crate::{Move, Moves, Slopes, Step, Target, TargetError};
 
 /// All that one chain carries from step to step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,9 @@ pub struct Chain {
     pub recent_divergences: u64,
     /// And those before.
     pub divergences: u64,
+    /// If a step has several moves, how often each was tried and accepted.
+    #[serde(default)]
+    pub by_move: Vec<(u64, u64)>,
 }
 
 impl Chain {
@@ -46,6 +49,7 @@ impl Chain {
             leapfrogs: 0,
             recent_divergences: 0,
             divergences: 0,
+            by_move: Vec::new(),
         };
         points.into_iter().zip(streams).map(chain).collect()
     }
@@ -62,7 +66,13 @@ pub(crate) struct Block {
     pub trajectories: Trajectories,
     /// Before each lane's last kept draw.
     pub divergences: Vec<u64>,
-    scratch: [Lanes; 2],
+    /// If a step has several moves, how often each was tried, and accepted in each lane.
+    pub by_move: Vec<(u64, Vec<f64>)>,
+    /// Likewise each one's last acceptance probabilities.
+    pub last: Vec<Tally>,
+    pub corrected: bool,
+    move_scale: Vec<f64>,
+    scratch: Vec<Lanes>,
     streams: Streams,
     log_hastings: Vec<f64>,
     uniform: Vec<f64>,
@@ -78,6 +88,10 @@ impl Block {
         target.log_density(&points, &mut log_density)?;
         let current = Position::new(points, log_density);
         let counts = |field: fn(&Chain) -> u64| (0..width).map(padded).map(field).collect();
+        let of_move = |at: usize| {
+            let accepted = (0..width).map(|lane| padded(lane).by_move[at].1 as f64);
+            (chains[0].by_move[at].0, accepted.collect())
+        };
         Ok(Self {
             candidate: current.clone(),
             current,
@@ -94,7 +108,11 @@ impl Block {
                 energy: vec![f64::NAN; width],
             },
             divergences: counts(|chain| chain.divergences),
-            scratch: [(); 2].map(|()| Lanes::zeros(0, chains.len())),
+            by_move: (0..chains[0].by_move.len()).map(of_move).collect(),
+            last: Vec::new(),
+            corrected: true,
+            move_scale: vec![0.0; width],
+            scratch: Vec::new(),
             streams: Streams::new(&chains.iter().map(|chain| chain.stream).collect::<Vec<_>>()),
             log_hastings: vec![0.0; width],
             uniform: vec![0.0; width],
@@ -117,45 +135,82 @@ impl Block {
             leapfrogs: self.trajectories.leapfrogs,
             recent_divergences: self.trajectories.divergences[lane],
             divergences: self.divergences[lane],
+            by_move: self
+                .by_move
+                .iter()
+                .map(|(tried, accepted)| (*tried, accepted[lane] as u64))
+                .collect(),
         }
     }
 
-    pub fn step(
-        &mut self,
-        target: &dyn Target,
-        proposal: &dyn Proposal,
-    ) -> Result<(), TargetError> {
-        let uses_gradient = proposal.uses_gradient();
-        if uses_gradient != (self.current.gradient.rows() > 0) {
-            self.evaluate_anew(target, uses_gradient)?;
+    pub fn step(&mut self, target: &dyn Target, moves: &Moves) -> Result<(), TargetError> {
+        if moves.uses_gradient() != (self.current.gradient.rows() > 0) {
+            self.evaluate_anew(target, moves.uses_gradient())?;
         }
-        self.candidate.points.as_mut_slice().copy_from_slice(self.current.points.as_slice());
+        if let [only] = moves.all() {
+            self.offer(target, only)?;
+            let Self { current, candidate, log_hastings, uniform, tally, .. } = self;
+            accept(current, candidate, log_hastings, uniform, tally);
+        } else {
+            self.make_each(target, moves)?;
+        }
+        self.steps += 1;
+        Ok(())
+    }
+
+    fn make_each(&mut self, target: &dyn Target, moves: &Moves) -> Result<(), TargetError> {
+        let (count, width) = (moves.all().len(), self.scale.len());
+        self.by_move.resize_with(count, || (0, vec![0.0; width]));
+        self.last.resize_with(count, || Tally::zeros(width));
+        for at in moves.of_step(self.steps) {
+            self.offer(target, &moves.all()[at])?;
+            let (last, (tried, accepted)) = (&mut self.last[at], &mut self.by_move[at]);
+            last.clear();
+            accept(&mut self.current, &self.candidate, &self.log_hastings, &mut self.uniform, last);
+            *tried += 1;
+            accepted.iter_mut().zip(&last.accepted).for_each(|(sum, moved)| *sum += moved);
+            if moves.all()[at].counted {
+                self.tally.add(last);
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills in the candidates, with all that the accept rule needs.
+    fn offer(&mut self, target: &dyn Target, offer: &Move) -> Result<(), TargetError> {
+        let (current, candidate) = (&self.current, &mut self.candidate);
+        let uses_gradient = offer.proposal.uses_gradient();
+        candidate.points.as_mut_slice().copy_from_slice(current.points.as_slice());
         self.log_hastings.fill(0.0);
-        proposal.propose(Step {
-            current: &self.current.points,
-            candidate: &mut self.candidate.points,
+        if offer.scale != 1.0 {
+            self.move_scale.iter_mut().zip(&self.scale).for_each(|(own, s)| *own = s * offer.scale);
+        }
+        let step = Step {
+            current: &current.points,
+            candidate: &mut candidate.points,
             log_hastings: &mut self.log_hastings,
-            scale: &self.scale,
+            scale: if offer.scale == 1.0 { &self.scale } else { &self.move_scale },
             streams: &mut self.streams,
             target,
             index: self.steps,
             slopes: uses_gradient.then_some(Slopes {
-                log_density: &self.current.log_density,
-                gradient: &self.current.gradient,
-                candidate_log_density: &mut self.candidate.log_density,
-                candidate_gradient: &mut self.candidate.gradient,
-                scratch: &mut self.scratch,
+                log_density: &current.log_density,
+                gradient: &current.gradient,
+                candidate_log_density: &mut candidate.log_density,
+                candidate_gradient: &mut candidate.gradient,
                 trajectories: &mut self.trajectories,
             }),
-        })?;
-        if !uses_gradient {
-            target.log_density(&self.candidate.points, &mut self.candidate.log_density)?;
+            scratch: &mut self.scratch,
+        };
+        match self.corrected {
+            true => offer.proposal.propose(step)?,
+            false => offer.proposal.propose_uncorrected(step)?,
         }
-        self.steps += 1;
+        if !uses_gradient {
+            evaluate(target, candidate)?;
+        }
         // Drawn on every step, so that a chain's place in its stream is free of its decisions.
         self.streams.uniform(&mut self.uniform);
-        let Self { current, candidate, log_hastings, uniform, tally, .. } = self;
-        accept(current, candidate, log_hastings, uniform, tally);
         Ok(())
     }
 
@@ -166,15 +221,19 @@ impl Block {
         target: &dyn Target,
         with_gradient: bool,
     ) -> Result<(), TargetError> {
-        let Position { points, log_density, gradient } = &mut self.current;
-        *gradient = Lanes::zeros(if with_gradient { points.rows() } else { 0 }, points.chains());
-        self.scratch = [gradient.clone(), gradient.clone()];
-        self.candidate.gradient = gradient.clone();
+        let rows = if with_gradient { target.dimension() } else { 0 };
+        self.current.gradient = Lanes::zeros(rows, self.len());
+        self.candidate.gradient = self.current.gradient.clone();
         self.trajectories.energy.fill(f64::NAN);
-        if with_gradient {
-            target.gradient(points, log_density, gradient)
-        } else {
-            target.log_density(points, log_density)
-        }
+        evaluate(target, &mut self.current)
+    }
+}
+
+/// While any move uses the gradient, every candidate brings its own, so that none goes stale.
+fn evaluate(target: &dyn Target, position: &mut Position) -> Result<(), TargetError> {
+    let Position { points, log_density, gradient } = position;
+    match gradient.rows() {
+        0 => target.log_density(points, log_density),
+        _ => target.gradient(points, log_density, gradient),
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::accept::Position;
 use crate::block::Block;
 use crate::proposal::Trajectories;
-use crate::{Chain, Proposal, Target, TargetError};
+use crate::{Chain, Moves, Target, TargetError};
 
 /// The names of the columns that come before the target's in [`Recorded`].
 pub const STATISTICS: [&str; 2] = ["lp__", "accept_stat__"];
@@ -93,6 +93,18 @@ impl<'a> Ensemble<'a> {
         self.gather(|block| &block.tally.accepted).map(|count| count as u64).sum()
     }
 
+    /// If a step has several moves, the share of each one's candidates that were accepted.
+    pub(crate) fn rate_of_move(&self, at: usize) -> Option<f64> {
+        let tried = self.blocks[0].by_move.get(at)?.0 as f64;
+        let accepted = Vec::from_iter(self.gather(move |block| &block.by_move[at].1));
+        (tried > 0.0).then(|| accepted.iter().sum::<f64>() / (tried * accepted.len() as f64))
+    }
+
+    /// From now on, drops the Hastings term.
+    pub fn drop_correction(&mut self) {
+        self.blocks.iter_mut().for_each(|block| block.corrected = false);
+    }
+
     /// How many of all chains' trajectories have diverged.
     pub fn divergences(&self) -> u64 {
         let of_block = |block: &Block| {
@@ -105,8 +117,8 @@ impl<'a> Ensemble<'a> {
     /// Starts the counts of acceptances and trajectories again.
     pub fn reset_tallies(&mut self) {
         for block in &mut self.blocks {
-            block.tally.probability.fill(0.0);
-            block.tally.accepted.fill(0.0);
+            block.tally.clear();
+            block.by_move.clear();
             block.trajectories.leapfrogs = 0;
             block.trajectories.divergences.fill(0);
             block.divergences.fill(0);
@@ -114,16 +126,16 @@ impl<'a> Ensemble<'a> {
     }
 
     /// Makes `steps` steps and keeps nothing.
-    pub fn advance(&mut self, proposal: &dyn Proposal, steps: u64) -> Result<(), TargetError> {
+    pub fn advance(&mut self, moves: &Moves, steps: u64) -> Result<(), TargetError> {
         let target = self.target;
-        let advance = |block: &mut Block| (0..steps).try_for_each(|_| block.step(target, proposal));
+        let advance = |block: &mut Block| (0..steps).try_for_each(|_| block.step(target, moves));
         self.blocks.par_iter_mut().with_max_len(1).try_for_each(advance)
     }
 
     /// Makes `steps` steps and returns the kept draws. A rejection records the same point again.
     pub fn sample(
         &mut self,
-        proposal: &dyn Proposal,
+        moves: &Moves,
         steps: u64,
         keep: Keep<'_>,
     ) -> Result<Recorded, TargetError> {
@@ -145,11 +157,12 @@ impl<'a> Ensemble<'a> {
         }
 
         let (target, stored_columns) = (self.target, self.stored_columns);
+        let decisions = (keep.thin * moves.counted_per_step()) as f64;
         let fill = |(block, mut share): (&mut Block, Vec<&mut [f64]>)| {
             let mut values = Lanes::zeros(stored_columns, block.len());
             let (mut slots, mut since_kept) = (share.chunks_exact_mut(count), lead);
             for _ in 0..steps {
-                block.step(target, proposal)?;
+                block.step(target, moves)?;
                 since_kept += 1;
                 if since_kept == keep.thin {
                     since_kept = 0;
@@ -158,7 +171,7 @@ impl<'a> Ensemble<'a> {
                         target.record(&block.current.points, seeds, &mut values)?;
                     }
                     let slots = slots.next().expect("there is a slot for each kept draw");
-                    keep_draw(block, &values, keep, slots);
+                    keep_draw(block, &values, keep, decisions, slots);
                 }
             }
             Ok::<_, TargetError>(())
@@ -201,11 +214,17 @@ impl<'a> Ensemble<'a> {
     }
 }
 
-fn keep_draw(block: &mut Block, values: &Lanes, keep: Keep<'_>, slots: &mut [&mut [f64]]) {
+fn keep_draw(
+    block: &mut Block,
+    values: &Lanes,
+    keep: Keep<'_>,
+    decisions: f64,
+    slots: &mut [&mut [f64]],
+) {
     let chains = block.len();
     slots[0].copy_from_slice(&block.current.log_density[..chains]);
     for (slot, sum) in slots[1].iter_mut().zip(&mut block.tally.probability) {
-        *slot = std::mem::take(sum) / keep.thin as f64;
+        *slot = std::mem::take(sum) / decisions;
     }
     if keep.selection.trajectories {
         let Trajectories { leapfrogs, divergences, energy } = &mut block.trajectories;

@@ -34,6 +34,23 @@ pub enum SamplerError {
     #[error("`{0}` needs the gradient, which this target does not give; use `walk` or `laplace`")]
     NoGradient(ProposalKind),
 
+    /// Candidates cannot be drawn from the prior.
+    #[error("`--proposal prior` cannot be used: {0}")]
+    NoPrior(TargetError),
+
+    /// A name in a Gibbs block cannot be used.
+    #[error("`--blocks` cannot be used: `{name}` {reason}")]
+    BadBlock {
+        /// The name.
+        name: String,
+        /// What is wrong with it.
+        reason: &'static str,
+    },
+
+    /// The plan contradicts itself or the target.
+    #[error("{0}")]
+    Unsuited(&'static str),
+
     /// Newton's method failed where a Laplace approximation was asked for.
     #[error(
         "no Laplace approximation: {0}. The posterior may be improper, or peak at the edge of its \

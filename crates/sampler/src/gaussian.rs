@@ -1,7 +1,7 @@
 //! A normal approximation to a target.
 
-use manychain_kernel::triangular::Factor;
-use nalgebra::DMatrix;
+use manychain_kernel::triangular::{Factor, Stretch};
+use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 /// A normal distribution on the unconstrained scale.
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub struct Gaussian {
     /// Its mean.
     pub centre: Vec<f64>,
-    /// The Cholesky factor of its covariance.
+    /// A square root of its covariance.
     pub factor: Factor,
 }
 
@@ -22,7 +22,11 @@ impl Gaussian {
     /// The standard deviation of one coordinate.
     pub fn sd(&self, coordinate: usize) -> f64 {
         let (entries, diagonal) = self.factor.row(coordinate);
-        entries.iter().fold(diagonal, |norm, &entry| libm::hypot(norm, entry))
+        let gain = |Stretch { direction, factor }: &Stretch| {
+            (factor * factor - 1.0) * direction[coordinate] * direction[coordinate]
+        };
+        let stretched = (1.0 + self.factor.stretches().iter().map(gain).sum::<f64>()).sqrt();
+        entries.iter().fold(diagonal * stretched, |norm, &entry| libm::hypot(norm, entry))
     }
 
     /// The same means and standard deviations, with no correlation.
@@ -59,13 +63,21 @@ impl Gaussian {
         Self::from_lower(centre, &basis.transpose().qr().unpack_r().transpose())
     }
 
-    /// The factor as a full matrix.
+    /// The Cholesky factor of the covariance, as a full matrix.
     pub(crate) fn basis(&self) -> DMatrix<f64> {
         let dimension = self.centre.len();
-        DMatrix::from_fn(dimension, dimension, |i, j| {
+        let mut basis = DMatrix::from_fn(dimension, dimension, |i, j| {
             let (entries, diagonal) = self.factor.row(i);
             if i == j { diagonal } else { entries.get(j).copied().unwrap_or(0.0) }
-        })
+        });
+        for Stretch { direction, factor } in self.factor.stretches() {
+            let direction = DVector::from_column_slice(direction);
+            basis += &basis * &direction * (factor - 1.0) * direction.transpose();
+        }
+        match self.factor.stretches() {
+            [] => basis,
+            _ => Self::from_basis(self.centre.clone(), &basis).basis(),
+        }
     }
 
     /// The coordinate in which a point is the most standard deviations from the centre.
@@ -77,7 +89,8 @@ impl Gaussian {
 
     /// The logarithm of the factor's determinant.
     pub(crate) fn log_volume(&self) -> f64 {
-        (0..self.centre.len()).map(|row| libm::log(self.factor.row(row).1)).sum()
+        let diagonal = (0..self.centre.len()).map(|row| self.factor.row(row).1);
+        diagonal.chain(self.factor.stretches().iter().map(|each| each.factor)).map(libm::log).sum()
     }
 
     /// The squared Mahalanobis distance of a point from the centre.

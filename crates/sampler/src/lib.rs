@@ -10,21 +10,26 @@ mod ensemble;
 mod error;
 mod gaussian;
 pub mod laplace;
+mod moves;
 mod plan;
 mod proposal;
 mod sampler;
 mod start;
 mod target;
+mod tuning;
 mod warmup;
 
 pub use block::Chain;
 pub use ensemble::{Ensemble, Keep, Recorded, STATISTICS, Selection, TRAJECTORY_STATISTICS};
 pub use error::SamplerError;
 pub use gaussian::Gaussian;
-pub use plan::{Init, Plan, ProposalKind, Shape, Tuning};
+pub use moves::{Move, Moves};
+pub use plan::{Init, Plan, ProposalKind, Shape};
 pub use proposal::{
-    Hamiltonian, Increment, Independence, Length, Proposal, Slopes, Step, Walk, WithoutHastings,
+    BlockWalk, DiscreteSweep, GibbsBlock, Hamiltonian, Increment, Independence, Length, Proposal,
+    Slopes, Step, Walk,
 };
-pub use sampler::{Problem, Sampler, Snapshot};
+pub use sampler::{MoveRate, Problem, Sampler, Snapshot};
 pub use target::{Column, Density, Guess, Prior, Target, TargetError};
+pub use tuning::Tuning;
 pub use warmup::{HeaviestWeight, MissedMode, PILOTS, Tails, Tuned, tail_acceptance};

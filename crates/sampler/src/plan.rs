@@ -1,10 +1,10 @@
-//! What the user asked of the sampler, and the fixed kernel that warm-up makes of it.
+//! What the user asked of the sampler.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
-use crate::proposal::{Hamiltonian, Increment, Independence, Length, Walk, langevin};
-use crate::{Gaussian, Proposal};
+use crate::proposal::{Hamiltonian, Increment, Walk, langevin};
+use crate::{SamplerError, Target};
 
 /// The built-in proposals.
 #[derive(
@@ -32,10 +32,14 @@ pub enum ProposalKind {
     Uniform,
     /// The independence sampler on a Student-t.
     Laplace,
+    /// The independence sampler on the prior.
+    Prior,
     /// Langevin steps, which drift up the gradient.
     Mala,
     /// Hamiltonian trajectories.
     Hmc,
+    /// A random walk in each coordinate, or each block, in turn.
+    Gibbs,
 }
 
 impl ProposalKind {
@@ -53,14 +57,20 @@ impl ProposalKind {
         }
     }
 
-    fn increment(self) -> Increment {
+    pub(crate) fn increment(self) -> Increment {
         if self == Self::Uniform { Increment::Uniform } else { Increment::Normal }
+    }
+
+    /// How a walk's autocorrelation time grows: with the dimension, unless a step moves each in turn.
+    pub(crate) fn slowness(self, dimension: usize) -> u64 {
+        if matches!(self, Self::Gibbs | Self::Prior) { 1 } else { dimension as u64 }
     }
 
     /// The shape when none is given.
     pub fn default_shape(self, has_scale: bool) -> Shape {
         match self {
             Self::Laplace => Shape::Laplace,
+            Self::Prior => Shape::Identity,
             _ if has_scale => Shape::Identity,
             _ => Shape::Dense,
         }
@@ -69,7 +79,7 @@ impl ProposalKind {
     /// The best scale for a Gaussian target of the proposal's shape.
     pub fn ideal_scale(self, dimension: usize) -> f64 {
         match self {
-            Self::Laplace => 1.0,
+            Self::Laplace | Self::Prior | Self::Gibbs => 1.0,
             Self::Mala => langevin::ideal_scale(dimension),
             Self::Hmc => Hamiltonian::ideal_scale(dimension),
             _ => Walk::ideal_scale(self.increment(), dimension),
@@ -81,13 +91,15 @@ impl ProposalKind {
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames,
 )]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Shape {
     /// The identity matrix.
     Identity,
     /// Variances learnt in warm-up.
     Diagonal,
+    /// Those, and the few directions that they fit worst, learnt from the gradients.
+    LowRank,
     /// A covariance learnt in warm-up.
     Dense,
     /// The inverse negative Hessian at the mode.
@@ -97,7 +109,7 @@ pub enum Shape {
 impl Shape {
     /// Whether it comes from the pilots' draws.
     pub fn is_learnt(self) -> bool {
-        matches!(self, Self::Diagonal | Self::Dense)
+        matches!(self, Self::Diagonal | Self::LowRank | Self::Dense)
     }
 }
 
@@ -120,7 +132,7 @@ pub enum Init {
 /// How to sample. What is left out is chosen or tuned in warm-up.
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
-    /// With a `shape` or a `scale`, `Auto` means `Walk`.
+    /// With `blocks`, `Auto` means `Gibbs`, and otherwise with a `shape` or a `scale`, `Walk`.
     pub proposal: ProposalKind,
     /// By default `Laplace` for that proposal; for a walk, `Identity` if a scale is given and
     /// otherwise `Dense`.
@@ -129,6 +141,8 @@ pub struct Plan {
     pub scale: Option<f64>,
     /// The degrees of freedom of the Student-t.
     pub freedom: Option<f64>,
+    /// The variables or coordinates that `Gibbs` moves together. Each of the others moves alone.
+    pub blocks: Vec<Vec<String>>,
     /// The number of warm-up steps in each chain's history.
     pub warmup: Option<u64>,
     /// Where chains start.
@@ -143,6 +157,8 @@ impl Plan {
     /// The proposal, or `Auto` if it is still to be chosen.
     pub fn kind(&self) -> ProposalKind {
         match self.proposal {
+            ProposalKind::Auto if !self.blocks.is_empty() => ProposalKind::Gibbs,
+            ProposalKind::Auto if self.shape == Some(Shape::LowRank) => ProposalKind::Hmc,
             ProposalKind::Auto if self.shape.is_some() || self.scale.is_some() => {
                 ProposalKind::Walk
             }
@@ -150,55 +166,48 @@ impl Plan {
         }
     }
 
+    /// Refuses what cannot work on this target, and settles what it leaves no choice in.
+    pub(crate) fn for_target(mut self, target: &dyn Target) -> Result<Self, SamplerError> {
+        let (kind, unsuited) = (self.kind(), |reason| Err(SamplerError::Unsuited(reason)));
+        if kind.uses_gradient() && !target.has_gradient() {
+            return Err(SamplerError::NoGradient(kind));
+        }
+        if self.shape == Some(Shape::LowRank) && !kind.uses_gradient() {
+            return unsuited(
+                "`--shape low-rank` is learnt from gradients; use it with `hmc` or `mala`",
+            );
+        }
+        if kind != ProposalKind::Gibbs && !self.blocks.is_empty() {
+            return unsuited("`--blocks` is for `--proposal gibbs`; the others move all at once");
+        }
+        if kind == ProposalKind::Prior {
+            if self.scale.is_some() || self.shape.is_some() {
+                return unsuited("candidates from the prior have no `--scale` and no `--shape`");
+            }
+            target.prior().map_err(SamplerError::NoPrior)?;
+        } else if target.dimension() == 0 {
+            if !matches!(kind, ProposalKind::Auto | ProposalKind::Gibbs) || self.scale.is_some() {
+                return unsuited(
+                    "every parameter is discrete, so there is no step to scale; use \
+                     `--proposal gibbs` or `prior`",
+                );
+            }
+            (self.proposal, self.shape) = (ProposalKind::Gibbs, Some(Shape::Identity));
+        }
+        let needs_mode = kind == ProposalKind::Laplace
+            || self.shape == Some(Shape::Laplace)
+            || self.init == Init::Mode;
+        if needs_mode && !target.discrete().is_empty() {
+            return unsuited(
+                "a model with discrete parameters has no mode for Newton's method to find, so \
+                 `laplace` and `--init mode` are not open to it",
+            );
+        }
+        Ok(self)
+    }
+
     /// The shape, given or by default.
     pub fn shape(&self) -> Shape {
         self.shape.unwrap_or(self.proposal.default_shape(self.scale.is_some()))
-    }
-}
-
-/// One fixed Markov kernel.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Tuning {
-    /// Never `Auto`.
-    pub proposal: ProposalKind,
-    /// Where `fit` came from.
-    pub shape: Shape,
-    /// The shape's factor, and the centre of an independence proposal.
-    pub fit: Gaussian,
-    /// The step size.
-    pub scale: f64,
-    /// The degrees of freedom of an independence proposal.
-    pub freedom: Option<f64>,
-    /// The length of a Hamiltonian trajectory.
-    pub length: Option<Length>,
-}
-
-impl Tuning {
-    /// The proposal that would be best if the target were `fit`.
-    pub fn ideal(proposal: ProposalKind, shape: Shape, fit: Gaussian) -> Self {
-        let length = (proposal == ProposalKind::Hmc).then(|| Length::for_spread(1.0));
-        Self {
-            proposal,
-            shape,
-            scale: proposal.ideal_scale(fit.centre.len()),
-            fit,
-            freedom: None,
-            length,
-        }
-    }
-
-    /// The proposal itself. Its scale is carried by each [`Chain`](crate::Chain).
-    pub fn build(&self) -> Box<dyn Proposal + Send> {
-        let factor = self.fit.factor.clone();
-        match (self.proposal, self.length) {
-            (_, Some(length)) => Box::new(Hamiltonian { factor, length }),
-            (ProposalKind::Mala, _) => Box::new(langevin::proposal(factor)),
-            (ProposalKind::Laplace, _) => Box::new(self.independence()),
-            (kind, _) => Box::new(Walk { factor, increment: kind.increment() }),
-        }
-    }
-
-    pub(crate) fn independence(&self) -> Independence {
-        Independence { fit: self.fit.clone(), freedom: self.freedom.unwrap_or(f64::INFINITY) }
     }
 }

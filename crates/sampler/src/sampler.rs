@@ -5,11 +5,10 @@ use std::ops::Range;
 use manychain_kernel::{Purpose, StreamState};
 use serde::{Deserialize, Serialize};
 
-use crate::proposal::WithoutHastings;
 use crate::start::{Landscape, is_one_point};
 use crate::warmup::{self, PILOTS, Pilots, PilotsState, Trace, Tuned};
 use crate::{
-    Chain, Ensemble, Gaussian, Keep, Plan, Proposal, Recorded, SamplerError, Selection, Target,
+    Chain, Ensemble, Gaussian, Keep, Moves, Plan, Recorded, SamplerError, Selection, Target,
     TargetError, Tuning,
 };
 
@@ -19,11 +18,33 @@ pub struct Problem<'a> {
     /// The density.
     pub target: &'a dyn Target,
     /// The user's own proposal, in place of the plan's. It is not tuned; its scale defaults to 1.
-    pub proposal: Option<&'a dyn Proposal>,
+    pub proposal: Option<&'a Moves<'a>>,
     /// The user's choices.
     pub plan: Plan,
     /// The chains to run, counted from 0. Each is the same whichever others run.
     pub chains: Range<usize>,
+}
+
+impl Problem<'_> {
+    fn checked(mut self) -> Result<Self, SamplerError> {
+        if self.proposal.is_some() {
+            self.plan.scale.get_or_insert(1.0);
+        } else {
+            self.plan = self.plan.for_target(self.target)?;
+        }
+        Ok(self)
+    }
+}
+
+/// How one of a step's several moves has fared since warm-up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MoveRate {
+    /// Its name, or its block's.
+    pub name: String,
+    /// Its step size, if it has one.
+    pub scale: Option<f64>,
+    /// The share of its candidates that were accepted.
+    pub acceptance_rate: Option<f64>,
 }
 
 /// All that is needed to carry on exactly, given the same [`Problem`].
@@ -65,7 +86,7 @@ enum Phase<'a> {
 
 struct Chains<'a> {
     tuned: Tuned,
-    proposal: Box<dyn Proposal + Send>,
+    moves: Moves<'a>,
     ensemble: Ensemble<'a>,
     /// Burn-in included.
     steps: u64,
@@ -80,14 +101,10 @@ pub struct Sampler<'a> {
 
 impl<'a> Sampler<'a> {
     /// Finds the modes, if the plan uses them, and the starting points.
-    pub fn start(mut problem: Problem<'a>) -> Result<Self, SamplerError> {
-        if problem.proposal.is_some() {
-            problem.plan.scale.get_or_insert(1.0);
-        }
+    pub fn start(problem: Problem<'a>) -> Result<Self, SamplerError> {
+        let problem = problem.checked()?;
         let Problem { target, plan, chains, .. } = &problem;
-        if plan.kind().uses_gradient() && !target.has_gradient() {
-            return Err(SamplerError::NoGradient(plan.kind()));
-        }
+
         let landscape = Landscape::survey(*target, plan)?;
         let cautions = landscape.modes.first().map_or(Vec::new(), |fit| target.cautions(fit));
         let phase = if warmup::needs_pilots(plan) {
@@ -101,12 +118,13 @@ impl<'a> Sampler<'a> {
 
     /// Carries on from a [`snapshot`](Self::snapshot).
     pub fn restore(problem: Problem<'a>, snapshot: Snapshot) -> Result<Self, SamplerError> {
+        let problem = problem.checked()?;
         let phase = match snapshot.phase {
             SavedPhase::Pilots(state) => {
                 Phase::Pilots(Box::new(Pilots::restore(problem.target, *state)?))
             }
             SavedPhase::Chains { tuned, steps, chains } => {
-                Phase::chains(problem.target, *tuned, steps, &chains)?
+                Phase::chains(&problem, *tuned, steps, &chains)?
             }
         };
         Ok(Self { problem, cautions: snapshot.cautions, phase })
@@ -169,8 +187,25 @@ impl<'a> Sampler<'a> {
 
     /// The share of the steps since warm-up that moved.
     pub fn acceptance_rate(&self) -> Option<f64> {
-        let steps = self.sampling_steps() as f64 * self.problem.chains.len() as f64;
-        (steps > 0.0).then_some(self.ensemble()?.accepted() as f64 / steps)
+        let decisions = self.sampling_steps() * self.moves()?.counted_per_step();
+        let decisions = decisions as f64 * self.problem.chains.len() as f64;
+        (decisions > 0.0).then_some(self.ensemble()?.accepted() as f64 / decisions)
+    }
+
+    fn moves(&self) -> Option<&Moves<'a>> {
+        self.chains().map(|chains| self.problem.proposal.unwrap_or(&chains.moves))
+    }
+
+    /// Each move's scale and acceptance rate, if a step has several.
+    pub fn move_rates(&self) -> Vec<MoveRate> {
+        let (Some(chains), Some(moves)) = (self.chains(), self.moves()) else { return Vec::new() };
+        let rate = |(at, each): (usize, &crate::Move)| MoveRate {
+            name: each.name.clone(),
+            scale: each.counted.then_some(each.scale * chains.tuned.tuning.scale),
+            acceptance_rate: chains.ensemble.rate_of_move(at).filter(|_| self.is_warm()),
+        };
+        let has_several = moves.all().len() > 1;
+        moves.all().iter().enumerate().filter(|_| has_several).map(rate).collect()
     }
 
     /// Whether chain k shares its start with the others of its k mod [`PILOTS`], and only those.
@@ -262,17 +297,21 @@ impl<'a> Phase<'a> {
         let streams =
             StreamState::seeded(problem.plan.seed, Purpose::Chains, problem.chains.clone());
         let chains = Chain::fresh(points, streams, tuned.tuning.scale);
-        Self::chains(problem.target, tuned, 0, &chains)
+        Self::chains(problem, tuned, 0, &chains)
     }
 
     fn chains(
-        target: &'a dyn Target,
+        problem: &Problem<'a>,
         tuned: Tuned,
         steps: u64,
         chains: &[Chain],
     ) -> Result<Self, TargetError> {
-        let (proposal, ensemble) = (tuned.tuning.build(), Ensemble::new(target, chains)?);
-        Ok(Self::Chains(Box::new(Chains { tuned, proposal, ensemble, steps })))
+        let moves = tuned.tuning.build(problem.target)?;
+        let mut ensemble = Ensemble::new(problem.target, chains)?;
+        if problem.plan.no_hastings {
+            ensemble.drop_correction();
+        }
+        Ok(Self::Chains(Box::new(Chains { tuned, moves, ensemble, steps })))
     }
 }
 
@@ -283,13 +322,11 @@ impl Chains<'_> {
         steps: u64,
         keep: Option<Keep<'_>>,
     ) -> Result<Option<Recorded>, TargetError> {
-        let proposal = problem.proposal.unwrap_or(&*self.proposal);
-        let uncorrected = WithoutHastings(proposal);
-        let proposal = if problem.plan.no_hastings { &uncorrected } else { proposal };
+        let moves = problem.proposal.unwrap_or(&self.moves);
         self.steps += steps;
         match keep {
-            Some(keep) => self.ensemble.sample(proposal, steps, keep).map(Some),
-            None => self.ensemble.advance(proposal, steps).map(|()| None),
+            Some(keep) => self.ensemble.sample(moves, steps, keep).map(Some),
+            None => self.ensemble.advance(moves, steps).map(|()| None),
         }
     }
 }

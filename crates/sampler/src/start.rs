@@ -73,8 +73,10 @@ impl Landscape {
         for attempt in 0..TRIES {
             let range = RANGES[attempt.saturating_sub(WIDE_TRIES) % RANGES.len()];
             let layers = self.draw(target.dimension(), init, range, &mut streams, chains.len());
+            let discrete = draw_discrete(target, init, &mut streams, chains.len());
             for &lane in &pending {
                 points[lane] = layers[(chains.start + lane) % layers.len()].lane(lane).collect();
+                points[lane].extend(discrete.lane(lane));
                 if !assignments.is_empty() {
                     let assigned = target.assign(&mut points[lane], &assignments);
                     assigned.map_err(|reason| SamplerError::BadInit(reason.to_string()))?;
@@ -126,11 +128,25 @@ impl Landscape {
     }
 }
 
+/// Uniform over each discrete coordinate's range, or as near zero as it allows.
+fn draw_discrete(target: &dyn Target, init: &Init, streams: &mut Streams, lanes: usize) -> Lanes {
+    let mut values = Lanes::zeros(target.discrete().len(), lanes);
+    streams.uniform(values.as_mut_slice());
+    for (row, range) in values.iter_rows_mut().zip(target.discrete()) {
+        let (lower, upper) = (f64::from(*range.start()), f64::from(*range.end()));
+        for value in row {
+            let drawn = lower + (*value * (upper - lower + 1.0)).floor();
+            *value = if *init == Init::Zero { 0.0 } else { drawn }.clamp(lower, upper);
+        }
+    }
+    values
+}
+
 /// Whether every chain starts at the same point.
 pub(crate) fn is_one_point(target: &dyn Target, init: &Init) -> bool {
     match init {
         Init::Zero | Init::Mode => true,
-        Init::Values(values) => values.len() >= target.dimension(),
+        Init::Values(values) => values.len() >= target.dimension() + target.discrete().len(),
         Init::Auto | Init::Random => false,
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use manychain_sampler::{Proposal, Target};
+use manychain_sampler::{Moves, Target};
 use manychain_table::{Factor, Table, Values};
 use twox_hash::XxHash3_128;
 
@@ -17,7 +17,7 @@ use crate::{Result, Settings};
 /// What to sample.
 pub struct Model<'a> {
     target: Box<dyn Target + Send + 'a>,
-    proposal: Option<Box<dyn Proposal + Send + 'a>>,
+    proposal: Option<Moves<'a>>,
     fingerprint: u128,
     rows_used: Option<usize>,
     notices: Vec<String>,
@@ -35,9 +35,9 @@ impl<'a> Model<'a> {
         Self { target, proposal: None, fingerprint, rows_used: None, notices: Vec::new() }
     }
 
-    /// Samples with this proposal instead of a built-in one.
-    pub fn with_proposal(self, proposal: impl Proposal + Send + 'a) -> Self {
-        Self { proposal: Some(Box::new(proposal)), ..self }
+    /// Samples with this proposal, or these [`Moves`], instead of a built-in one.
+    pub fn with_proposal(self, proposal: impl Into<Moves<'a>>) -> Self {
+        Self { proposal: Some(proposal.into()), ..self }
     }
 
     /// Adds to the fingerprint something that changes whenever the density does.
@@ -53,8 +53,8 @@ impl<'a> Model<'a> {
         &*self.target
     }
 
-    pub(crate) fn proposal(&self) -> Option<&dyn Proposal> {
-        self.proposal.as_deref().map(|proposal| proposal as &dyn Proposal)
+    pub(crate) fn proposal(&self) -> Option<&Moves<'_>> {
+        self.proposal.as_ref()
     }
 
     pub(crate) fn fingerprint(&self) -> String {

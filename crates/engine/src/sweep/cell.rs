@@ -5,7 +5,7 @@ use std::time::Instant;
 use manychain_diagnostics::{Draws, split_rhat};
 use manychain_kernel::Lanes;
 use manychain_sampler::{
-    Chain, Ensemble, Keep, Proposal, ProposalKind, Recorded, STATISTICS, Target, TargetError,
+    Chain, Ensemble, Keep, Moves, ProposalKind, Recorded, STATISTICS, Target, TargetError,
 };
 use rayon::prelude::*;
 
@@ -83,8 +83,9 @@ impl<'a> Bench<'a> {
     }
 
     pub fn measure(&self, series: &Series, scale: f64) -> Result<Cell> {
-        let (built, chains) = (series.tuning.build(), self.start.at_scale(scale));
-        let proposal = self.model.proposal().unwrap_or(&*built);
+        let (built, chains) =
+            (series.tuning.build(self.model.target())?, self.start.at_scale(scale));
+        let proposal = self.model.proposal().unwrap_or(&built);
         let run = |block| self.run_block(series, proposal, block);
         let blocks: Vec<_> =
             chains.par_chunks(BLOCK).with_max_len(1).map(run).collect::<Result<_>>()?;
@@ -136,12 +137,7 @@ impl<'a> Bench<'a> {
         })
     }
 
-    fn run_block(
-        &self,
-        series: &Series,
-        proposal: &dyn Proposal,
-        chains: &[Chain],
-    ) -> Result<BlockRun> {
+    fn run_block(&self, series: &Series, proposal: &Moves, chains: &[Chain]) -> Result<BlockRun> {
         let target = Coordinates(self.model.target());
         let (width, columns) = (chains.len(), Vec::from_iter(0..target.dimension()));
         let mut ensemble = Ensemble::with_width(&target, chains, width)?;
@@ -179,7 +175,10 @@ impl<'a> Bench<'a> {
         let per_step = |total: f64| total / self.draws as f64;
         Ok(BlockRun {
             cost: per_step(ended[0].leapfrogs as f64).max(1.0),
-            acceptance: ended.iter().map(|chain| per_step(chain.accepted as f64)).collect(),
+            acceptance: ended
+                .iter()
+                .map(|chain| per_step(chain.accepted as f64 / proposal.counted_per_step() as f64))
+                .collect(),
             squared_jump: squared_jump.into_iter().map(per_step).collect(),
             paths,
             seconds,

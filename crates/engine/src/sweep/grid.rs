@@ -49,8 +49,16 @@ impl Grid {
         if self.scales.len() > MOST_SCALES {
             refuse!("`--scales` has {} scales, but may have {MOST_SCALES}", self.scales.len());
         }
-        if self.proposals.contains(&ProposalKind::Auto) {
-            refuse!("`auto` has no scale to sweep; name the proposals to compare");
+        let unscaled = [ProposalKind::Auto, ProposalKind::Prior, ProposalKind::Gibbs];
+        if let Some(proposal) = self.proposals.iter().find(|proposal| unscaled.contains(proposal)) {
+            refuse!(
+                "`{proposal}` has no one scale to sweep; compare `walk`, `uniform`, `laplace`, `mala` or `hmc`"
+            );
+        }
+        if !model.target().discrete().is_empty() {
+            refuse!(
+                "a sweep compares steps in continuous parameters, but this model has discrete ones"
+            );
         }
         let needs_gradient = self.proposals.iter().find(|proposal| proposal.uses_gradient());
         if let Some(&proposal) = needs_gradient.filter(|_| !model.target().has_gradient()) {
@@ -89,6 +97,9 @@ impl Grid {
                     },
                     Shape::Diagonal => start.fit.diagonal(),
                     Shape::Dense => start.fit.clone(),
+                    Shape::LowRank => {
+                        refuse!("a sweep has no `low-rank` shape; use `dense` or `diagonal`")
+                    }
                     Shape::Laplace => match &laplace_fit {
                         Some(fit) => Gaussian::clone(fit),
                         None => laplace_fit
@@ -107,7 +118,8 @@ impl Grid {
                 let name = model.proposal().map_or(proposal.to_string(), |_| "custom".into());
                 let length = (proposal == ProposalKind::Hmc)
                     .then(|| Length::for_spread(fit.widest_spread(&start.fit)));
-                let tuning = Tuning { proposal, shape, fit, scale, freedom, length };
+                let tuning =
+                    Tuning { proposal, shape, fit, scale, freedom, length, blocks: Vec::new() };
                 all.push(Series {
                     name,
                     tuning,

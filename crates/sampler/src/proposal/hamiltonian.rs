@@ -76,10 +76,12 @@ impl Proposal for Hamiltonian {
     }
 
     fn propose(&self, step: Step<'_>) -> Result<(), TargetError> {
-        let Step { candidate, log_hastings, scale, streams, target, index, slopes, .. } = step;
+        let Step {
+            candidate, log_hastings, scale, streams, target, index, slopes, scratch, ..
+        } = step;
         let slopes = slopes.ok_or("a Hamiltonian move needs the gradient")?;
         let (log_density, gradient) = (slopes.candidate_log_density, slopes.candidate_gradient);
-        let [momentum, change] = slopes.scratch;
+        let [momentum, change] = Step::buffers(scratch, gradient.rows(), gradient.chains());
         let leapfrogs = self.length.leapfrogs(scale[0], index);
 
         streams.normal(momentum.as_mut_slice());

@@ -1,14 +1,20 @@
 //! Proposals: each yields candidates and a Hastings term, and decides nothing.
 
+mod discrete;
+mod gibbs;
 mod hamiltonian;
 mod independence;
 pub(crate) mod langevin;
+mod prior;
 mod walk;
 
 use manychain_kernel::{Lanes, Streams};
 
+pub use discrete::DiscreteSweep;
+pub use gibbs::{BlockWalk, GibbsBlock};
 pub use hamiltonian::{Hamiltonian, Length};
 pub use independence::Independence;
+pub(crate) use prior::FromPrior;
 pub use walk::{Increment, Walk};
 
 use crate::{Target, TargetError};
@@ -20,6 +26,14 @@ use crate::{Target, TargetError};
 pub trait Proposal: Sync {
     /// Fills in `step.candidate` and, unless the proposal is symmetric, `step.log_hastings`.
     fn propose(&self, step: Step<'_>) -> Result<(), TargetError>;
+
+    /// The same with the Hastings term dropped, which samples the wrong density unless the proposal
+    /// is symmetric.
+    fn propose_uncorrected(&self, step: Step<'_>) -> Result<(), TargetError> {
+        self.propose(Step { log_hastings: &mut *step.log_hastings, ..step })?;
+        step.log_hastings.fill(0.0);
+        Ok(())
+    }
 
     /// Whether it needs `step.slopes`. It must then evaluate its own candidates.
     fn uses_gradient(&self) -> bool {
@@ -36,7 +50,7 @@ pub struct Step<'a> {
     pub candidate: &'a mut Lanes,
     /// log q(x|y) - log q(y|x) for each lane. It starts at zero.
     pub log_hastings: &'a mut [f64],
-    /// Each lane's step size: the run's `scale`.
+    /// Each lane's step size: the run's `scale`, times the [`Move`](crate::Move)'s.
     pub scale: &'a [f64],
     /// The only source of randomness.
     pub streams: &'a mut Streams,
@@ -46,6 +60,30 @@ pub struct Step<'a> {
     pub index: u64,
     /// For a proposal that [uses the gradient](Proposal::uses_gradient).
     pub slopes: Option<Slopes<'a>>,
+    /// Memory that lasts from step to step, for [`buffers`](Self::buffers).
+    pub scratch: &'a mut Vec<Lanes>,
+}
+
+impl Step<'_> {
+    /// `N` buffers of one shape from a step's `scratch`, holding arbitrary values.
+    pub fn buffers<const N: usize>(
+        scratch: &mut Vec<Lanes>,
+        rows: usize,
+        chains: usize,
+    ) -> &mut [Lanes; N] {
+        Self::many_buffers(scratch, N, rows, chains).try_into().expect("there are that many")
+    }
+
+    fn many_buffers(
+        scratch: &mut Vec<Lanes>,
+        count: usize,
+        rows: usize,
+        chains: usize,
+    ) -> &mut [Lanes] {
+        scratch.resize_with(count.max(scratch.len()), || Lanes::zeros(0, chains));
+        scratch[..count].iter_mut().for_each(|buffer| buffer.reshape(rows, chains));
+        &mut scratch[..count]
+    }
 }
 
 /// The target at both ends of a step, so that no gradient is computed twice.
@@ -59,8 +97,7 @@ pub struct Slopes<'a> {
     pub candidate_log_density: &'a mut [f64],
     /// Likewise.
     pub candidate_gradient: &'a mut Lanes,
-    /// Two buffers of the points' size.
-    pub scratch: &'a mut [Lanes; 2],
+
     pub(crate) trajectories: &'a mut Trajectories,
 }
 
@@ -70,19 +107,4 @@ pub(crate) struct Trajectories {
     pub divergences: Vec<u64>,
     /// At the start of the last one.
     pub energy: Vec<f64>,
-}
-
-/// A proposal with its Hastings term dropped. It samples the wrong density unless it is symmetric.
-pub struct WithoutHastings<'a>(pub &'a dyn Proposal);
-
-impl Proposal for WithoutHastings<'_> {
-    fn propose(&self, step: Step<'_>) -> Result<(), TargetError> {
-        self.0.propose(Step { log_hastings: &mut *step.log_hastings, ..step })?;
-        step.log_hastings.fill(0.0);
-        Ok(())
-    }
-
-    fn uses_gradient(&self) -> bool {
-        self.0.uses_gradient()
-    }
 }

@@ -46,7 +46,8 @@ impl Walk {
 
 impl Proposal for Walk {
     fn propose(&self, mut step: Step<'_>) -> Result<(), TargetError> {
-        let z = step.candidate.as_mut_slice();
+        let dimension = self.factor.dimension();
+        let z = &mut step.candidate.as_mut_slice()[..dimension * step.scale.len()];
         match self.increment {
             Increment::Normal => step.streams.normal(z),
             Increment::Uniform => {
@@ -55,14 +56,14 @@ impl Proposal for Walk {
             }
         }
         self.factor.multiply(step.candidate);
-        dispatch!(level(), simd => scale_and_add(simd, &mut step));
+        dispatch!(level(), simd => scale_and_add(simd, &mut step, dimension));
         Ok(())
     }
 }
 
 #[inline(always)]
-fn scale_and_add<S: Simd>(simd: S, step: &mut Step<'_>) {
-    for row in 0..step.current.rows() {
+fn scale_and_add<S: Simd>(simd: S, step: &mut Step<'_>, dimension: usize) {
+    for row in 0..dimension {
         let rows = groups(step.current.row(row)).zip(groups_mut(step.candidate.row_mut(row)));
         for ((x, y), scale) in rows.zip(groups(step.scale)) {
             for lane in vector_starts(simd, LANE_GROUP) {

@@ -4,6 +4,7 @@ use manychain_kernel::Lanes;
 use manychain_kernel::triangular::Factor;
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
+use super::low_rank;
 use super::trace::{Trace, mean};
 use crate::Gaussian;
 
@@ -16,7 +17,7 @@ const POWER_ITERATIONS: usize = 20;
 const TAIL: f64 = 0.02;
 
 /// Lanes as a matrix with one row for each lane.
-fn as_matrix(lanes: &Lanes) -> DMatrixView<'_, f64> {
+pub(super) fn as_matrix(lanes: &Lanes) -> DMatrixView<'_, f64> {
     DMatrixView::from_slice(lanes.as_slice(), lanes.width(), lanes.rows())
 }
 
@@ -68,6 +69,13 @@ impl Trace {
             Factor::Diagonal(old) => {
                 let factor = Factor::Diagonal(old.iter().zip(&sds).map(|(a, b)| a * b).collect());
                 (Gaussian { centre, factor }, change(&sds))
+            }
+            Factor::LowRank { diagonal, .. } => {
+                let diagonal = diagonal.iter().zip(&sds).map(|(a, b)| a * b).collect();
+                let raw_draws = self.centred(self.coordinates(), chains).0;
+                let factor = low_rank::fit(diagonal, raw_draws, raw_gradients)?;
+                let change = change(&sds).max(low_rank::change(&previous.factor, &factor));
+                (Gaussian { centre, factor }, change)
             }
             Factor::Lower(_) => {
                 let root = DMatrix::from_diagonal(&DVector::from_vec(sds))
@@ -167,7 +175,7 @@ pub fn tail_acceptance<const N: usize>(
     least
 }
 
-fn eigen(matrix: DMatrix<f64>) -> Option<nalgebra::SymmetricEigen<f64, nalgebra::Dyn>> {
+pub(super) fn eigen(matrix: DMatrix<f64>) -> Option<nalgebra::SymmetricEigen<f64, nalgebra::Dyn>> {
     let most_iterations = 100 * matrix.nrows();
     matrix
         .iter()
@@ -176,7 +184,7 @@ fn eigen(matrix: DMatrix<f64>) -> Option<nalgebra::SymmetricEigen<f64, nalgebra:
 }
 
 /// B with S = BB' and S U S = X. If U = CC' and C'XC = V D V', then B = C'^-1 V D^(1/4).
-fn geometric_root(draws: &Lanes, gradients: &Lanes) -> Option<DMatrix<f64>> {
+pub(super) fn geometric_root(draws: &Lanes, gradients: &Lanes) -> Option<DMatrix<f64>> {
     let covariance = |lanes: &Lanes| {
         let (values, dimension) = (as_matrix(lanes), lanes.rows());
         values.tr_mul(&values) / lanes.chains() as f64

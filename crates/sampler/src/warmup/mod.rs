@@ -4,6 +4,7 @@
 //! only its own chains.
 
 mod hamiltonian;
+mod low_rank;
 mod metric;
 mod pilots;
 mod scouts;
@@ -11,6 +12,7 @@ mod stage;
 mod trace;
 mod weights;
 
+use manychain_kernel::triangular::Factor;
 use serde::{Deserialize, Serialize};
 
 pub use metric::tail_acceptance;
@@ -20,7 +22,9 @@ pub(crate) use trace::Trace;
 pub use weights::{HeaviestWeight, Tails};
 
 use crate::start::Landscape;
-use crate::{Gaussian, Plan, ProposalKind, Shape, Target, TargetError, Tuning};
+use crate::{
+    Gaussian, GibbsBlock, Plan, ProposalKind, SamplerError, Shape, Target, TargetError, Tuning,
+};
 
 /// The number of pilot chains. Chain k starts where pilot k mod 32 ended.
 pub const PILOTS: usize = 32;
@@ -59,24 +63,41 @@ fn first_tuning(
     proposal: ProposalKind,
     plan: &Plan,
     landscape: &Landscape,
-    dimension: usize,
-) -> Tuning {
+    target: &dyn Target,
+) -> Result<Tuning, SamplerError> {
+    let dimension = target.dimension();
     let standard = Gaussian::standard(dimension);
     let known = landscape.modes.first();
     let shape = match plan.shape() {
         Shape::Dense if plan.shape.is_none() && dimension > MOST_DENSE => {
-            known.map_or(Shape::Diagonal, |_| Shape::Laplace)
+            let linear = if proposal.uses_gradient() { Shape::LowRank } else { Shape::Diagonal };
+            known.map_or(linear, |_| Shape::Laplace)
         }
         shape => shape,
     };
     let fit = match (shape, known) {
         (Shape::Identity, Some(known)) => Gaussian { centre: known.centre.clone(), ..standard },
+        (Shape::LowRank, _) => {
+            let fit = known.unwrap_or(&standard);
+            let diagonal = (0..dimension).map(|coordinate| fit.sd(coordinate)).collect();
+            let factor = Factor::LowRank { diagonal, stretches: Vec::new() };
+            Gaussian { centre: fit.centre.clone(), factor }
+        }
         (Shape::Diagonal, Some(known)) => known.diagonal(),
         (_, Some(known)) => known.clone(),
         (Shape::Dense, None) => standard.dense(),
         (_, None) => standard,
     };
-    Tuning::ideal(proposal, shape, fit)
+    let tuning = Tuning::ideal(proposal, shape, fit);
+    Ok(match (proposal, plan.scale) {
+        (ProposalKind::Gibbs, None) => {
+            tuning.in_ideal(GibbsBlock::partition(target, &plan.blocks)?)
+        }
+        (ProposalKind::Gibbs, Some(scale)) => {
+            Tuning { scale, blocks: GibbsBlock::partition(target, &plan.blocks)?, ..tuning }
+        }
+        _ => tuning,
+    })
 }
 
 /// The independence proposal on a fit, and the heaviest weight that probing its tails finds.
@@ -101,9 +122,9 @@ pub(crate) fn untuned(
     target: &dyn Target,
     plan: &Plan,
     landscape: &Landscape,
-) -> Result<Tuned, TargetError> {
+) -> Result<Tuned, SamplerError> {
     let kind = if plan.kind() == ProposalKind::Auto { ProposalKind::Walk } else { plan.kind() };
-    let first = first_tuning(kind, plan, landscape, target.dimension());
+    let first = first_tuning(kind, plan, landscape, target)?;
     let (tuning, heaviest) = if plan.kind() == ProposalKind::Laplace {
         let (tuning, heaviest) = independence(target, plan, first.shape, first.fit)?;
         (tuning, Some(heaviest))
@@ -111,7 +132,7 @@ pub(crate) fn untuned(
         (Tuning { scale: plan.scale.unwrap_or(first.scale), ..first }, None)
     };
     // Some thirty autocorrelation times of a well-scaled walk.
-    let slowness = if kind.uses_gradient() { 0 } else { target.dimension() as u64 };
+    let slowness = if kind.uses_gradient() { 0 } else { kind.slowness(target.dimension()) };
     let burn_in = plan.warmup.unwrap_or(100 * slowness.max(10));
     Ok(Tuned {
         tuning,

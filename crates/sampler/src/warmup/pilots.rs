@@ -11,8 +11,8 @@ use super::weights::log_weights;
 use super::{MOST_DENSE, MissedMode, PILOTS, Tuned, scouts};
 use crate::start::Landscape;
 use crate::{
-    Chain, Ensemble, Keep, Plan, Proposal, ProposalKind, Recorded, SamplerError, Selection, Target,
-    TargetError,
+    Chain, Ensemble, Keep, Moves, Plan, ProposalKind, Recorded, SamplerError, Selection, Target,
+    TargetError, Walk,
 };
 
 /// The pilots meet after every step, so they share out the cores only if a step takes this long.
@@ -32,7 +32,7 @@ pub struct PilotsState {
 pub struct Pilots<'a> {
     target: &'a dyn Target,
     ensemble: Ensemble<'a>,
-    proposal: Box<dyn Proposal + Send>,
+    moves: Moves<'a>,
     schedule: Schedule,
     stage: Stage,
 }
@@ -55,8 +55,8 @@ impl<'a> Pilots<'a> {
 
     pub fn restore(target: &'a dyn Target, state: PilotsState) -> Result<Self, TargetError> {
         let ensemble = ensemble_of(target, &state.chains)?;
-        let proposal = state.stage.tuning.build();
-        Ok(Self { target, ensemble, proposal, schedule: state.schedule, stage: state.stage })
+        let moves = state.stage.tuning.build(target)?;
+        Ok(Self { target, ensemble, moves, schedule: state.schedule, stage: state.stage })
     }
 
     pub fn state(&self) -> PilotsState {
@@ -79,7 +79,7 @@ impl<'a> Pilots<'a> {
         selection: Selection<'_>,
     ) -> Result<(Recorded, Option<Tuned>), TargetError> {
         let keep = Keep { thin: 1, steps_before: 0, selection };
-        let recorded = self.ensemble.sample(&*self.proposal, 1, keep)?;
+        let recorded = self.ensemble.sample(&self.moves, 1, keep)?;
         self.schedule.steps += 1;
         self.stage.done += 1;
         self.adapt(plan, &recorded.columns[1]);
@@ -112,7 +112,7 @@ impl<'a> Pilots<'a> {
                 if !keep_scales {
                     self.ensemble.scales_mut().for_each(|scale| *scale = stage.tuning.scale);
                 }
-                (self.proposal, self.stage) = (stage.tuning.build(), stage);
+                (self.moves, self.stage) = (stage.tuning.build(self.target)?, stage);
             }
         }
         Ok((recorded, None))
@@ -120,14 +120,16 @@ impl<'a> Pilots<'a> {
 
     /// Looks for other modes, unless the target knows that it has just one.
     fn scout(&self, plan: &Plan, tuned: &Tuned) -> Option<MissedMode> {
-        if self.target.mode_guesses().len() == 1 || self.target.dimension() > MOST_DENSE {
+        let target = self.target;
+        let is_open = target.mode_guesses().len() != 1 && target.discrete().is_empty();
+        if !is_open || target.dimension() > MOST_DENSE {
             return None;
         }
         let trace = &self.stage.trace;
         let kernel = tuned.tuning.fit.dense();
         // An independence proposal reaches what its own fit covers, wherever a pilot has stuck.
         let fit = if tuned.heaviest.is_some() { kernel } else { trace.refit(&kernel, true)? };
-        scouts::search(self.target, &fit, median(trace.log_densities().to_vec()), plan.seed)
+        scouts::search(target, &fit, median(trace.log_densities().to_vec()), plan.seed)
     }
 
     /// Does the stage's task, given each chain's acceptance probability at this step. Step sizes
@@ -140,12 +142,29 @@ impl<'a> Pilots<'a> {
         let gain =
             if is_hamiltonian { 1.5 / (1.0 + done).sqrt() } else { 2.0 / (3.0 + done).sqrt() };
         let limit = |scale: f64| scale.clamp(1e-150, 1e150);
-        let nudge =
-            |scale: f64, probability: f64| limit(scale * libm::exp(gain * (probability - ideal)));
+        let nudge_to = |ideal: f64, scale: f64, probability: f64| {
+            limit(scale * libm::exp(gain * (probability - ideal)))
+        };
+        let nudge = |scale: f64, probability: f64| nudge_to(ideal, scale, probability);
         let steps_left = self.stage.length - self.stage.done;
         let is_averaged = steps_left < self.stage.averaged_steps();
         let tuning = &mut self.stage.tuning;
         match &mut self.stage.task {
+            _ if tuning.proposal == ProposalKind::Prior => {}
+            _ if tuning.proposal == ProposalKind::Gibbs && plan.scale.is_some() => {}
+            _ if tuning.proposal == ProposalKind::Gibbs => {
+                let is_alone = self.moves.all().len() == 1;
+                let blocks = tuning.blocks.iter_mut().zip(self.moves.scales_mut());
+                for (at, (block, scale)) in blocks.enumerate() {
+                    let total: f64 = match is_alone {
+                        true => probabilities.iter().sum(),
+                        false => self.ensemble.gather(move |b| &b.last[at].probability).sum(),
+                    };
+                    let ideal = Walk::ideal_acceptance(block.coordinates.len());
+                    block.scale = nudge_to(ideal, block.scale, total / PILOTS as f64);
+                    *scale = block.scale;
+                }
+            }
             Task::Learn => {
                 for (scale, &probability) in self.ensemble.scales_mut().zip(probabilities) {
                     *scale = nudge(*scale, probability);
@@ -199,7 +218,7 @@ fn ensemble_of<'a>(target: &'a dyn Target, chains: &[Chain]) -> Result<Ensemble<
 /// With nothing known of the scales, a first step is min(1, 1 / |gradient|).
 fn limit_first_steps(target: &dyn Target, chains: &mut [Chain]) -> Result<(), TargetError> {
     let points = Lanes::from_points(&chains.iter().map(|chain| &chain.point).collect::<Vec<_>>());
-    let mut gradient = points.clone();
+    let mut gradient = Lanes::zeros(target.dimension(), chains.len());
     target.gradient(&points, &mut vec![0.0; points.width()], &mut gradient)?;
     for (lane, chain) in chains.iter_mut().enumerate() {
         chain.scale = 1.0 / gradient.lane(lane).fold(0.0, libm::hypot).clamp(1.0, 1e150).max(1.0);

@@ -15,7 +15,7 @@ use super::trace::Trace;
 use super::weights::{HeaviestPoint, effective_share, log_weights};
 use super::{HeaviestWeight, MOST_DENSE, PILOTS, Tails, Tuned, first_tuning, independence};
 use crate::start::Landscape;
-use crate::{Plan, ProposalKind, Shape, Target, TargetError, Tuning};
+use crate::{Plan, ProposalKind, SamplerError, Shape, Target, TargetError, Tuning};
 
 /// With fewer warm-up steps than this, nothing is tuned.
 pub const SHORTEST_WARMUP: u64 = 20;
@@ -120,18 +120,18 @@ impl Schedule {
         target: &dyn Target,
         plan: &Plan,
         landscape: &Landscape,
-    ) -> Result<(Self, Stage), TargetError> {
-        let dimension = target.dimension() as u64;
+    ) -> Result<(Self, Stage), SamplerError> {
         let explorer = match plan.kind() {
             ProposalKind::Auto if target.has_gradient() => ProposalKind::Hmc,
             ProposalKind::Hmc | ProposalKind::Mala => ProposalKind::Hmc,
-            ProposalKind::Uniform => ProposalKind::Uniform,
+            kind @ (ProposalKind::Uniform | ProposalKind::Prior | ProposalKind::Gibbs) => kind,
             _ => ProposalKind::Walk,
         };
+        let dimension = explorer.slowness(target.dimension());
         // A walk of the right shape has an autocorrelation time near 3.3 d.
         let window = landscape.sole_mode().map_or(10, |_| 40) * dimension;
         let schedule = Self {
-            best: first_tuning(explorer, plan, landscape, target.dimension()),
+            best: first_tuning(explorer, plan, landscape, target)?,
             time: None,
             window: window.max(60),
             learnt: false,
@@ -161,6 +161,7 @@ impl Schedule {
         stage: &Stage,
         scales: Vec<f64>,
     ) -> Result<Next, TargetError> {
+        self.best.blocks.clone_from(&stage.tuning.blocks);
         match &stage.task {
             Task::Learn => self.after_window(target, plan, &stage.trace, scales),
             Task::Settle { windows, levels } => {
@@ -207,7 +208,9 @@ impl Schedule {
     /// turns to the walk if the edge is near.
     fn walks_instead(&mut self, target: &dyn Target, plan: &Plan) -> Result<bool, TargetError> {
         let dimension = target.dimension();
-        let may_walk = plan.kind() == ProposalKind::Auto && dimension <= MOST_FOR_EDGES;
+        let may_walk = plan.kind() == ProposalKind::Auto
+            && dimension <= MOST_FOR_EDGES
+            && target.discrete().is_empty();
         if !(may_walk && Tails::probe(target, &self.best.fit)?.meets_edge()) {
             return Ok(false);
         }
@@ -229,7 +232,11 @@ impl Schedule {
         let keep_scales = refit.is_none();
         self.best.scale = median(scales);
         if let Some(fit) = refit {
-            self.best = Tuning::ideal(self.best.proposal, self.best.shape, fit);
+            let blocks = std::mem::take(&mut self.best.blocks);
+            self.best = match (self.best.proposal, plan.scale) {
+                (ProposalKind::Gibbs, Some(_)) => Tuning { fit, blocks, ..self.best.clone() },
+                (kind, _) => Tuning::ideal(kind, self.best.shape, fit).in_ideal(blocks),
+            };
         }
         if !self.mixed && self.learning_room() >= self.window {
             self.window += self.window / 2;
@@ -283,8 +290,10 @@ impl Schedule {
         plan: &Plan,
         trace: &Trace,
     ) -> Result<Option<Stage>, TargetError> {
-        let is_promising =
-            plan.kind() == ProposalKind::Auto && self.mixed && target.dimension() <= MOST_DENSE;
+        let is_promising = plan.kind() == ProposalKind::Auto
+            && self.mixed
+            && target.dimension() <= MOST_DENSE
+            && target.discrete().is_empty();
         if !(is_promising || plan.kind() == ProposalKind::Laplace) {
             return Ok(None);
         }

@@ -16,7 +16,7 @@ pub struct Trace {
     pub(super) chains: usize,
     /// Steps between records.
     pub(crate) stride: u64,
-    /// The coordinates and then the log density, each as `[record * chains + chain]`.
+    /// The continuous coordinates and then the log density, each as `[record * chains + chain]`.
     series: Vec<Vec<f64>>,
     /// Likewise the gradient, under a proposal that uses it.
     pub(super) gradients: Vec<Vec<f64>>,
@@ -32,12 +32,16 @@ impl Trace {
 
     /// Room for a window of `steps`: up to 256 records, and fewer where they would be large.
     pub(crate) fn for_steps(dimension: usize, chains: usize, steps: u64) -> Self {
-        let records = ((1 << 22) / (dimension * chains)).clamp(12, 256) as u64;
+        let records = ((1 << 22) / (dimension.max(1) * chains)).clamp(12, 256) as u64;
         Self::new(dimension, chains, steps.div_ceil(records))
     }
 
     pub(crate) fn push(&mut self, position: &Position, probabilities: &[f64]) {
-        let rows = position.points.iter_rows().chain([position.log_density.as_slice()]);
+        let rows = position
+            .points
+            .iter_rows()
+            .take(self.series.len() - 1)
+            .chain([position.log_density.as_slice()]);
         self.gradients.resize(position.gradient.rows(), Vec::new());
         let gradients = self.gradients.iter_mut().zip(position.gradient.iter_rows());
         for (series, row) in self.series.iter_mut().zip(rows).chain(gradients) {

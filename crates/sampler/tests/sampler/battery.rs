@@ -1,10 +1,10 @@
 //! The targets that every proposal must get right. A new proposal is tested by being in
 //! `ProposalKind`.
 
-use manychain_kernel::Lanes;
+use manychain_kernel::{Lanes, Streams};
 use manychain_sampler::{
-    Gaussian, Independence, Plan, Proposal, ProposalKind, Shape, Step, Target, TargetError,
-    WithoutHastings,
+    Gaussian, Independence, Moves, Plan, Prior, Proposal, ProposalKind, Shape, Step, Target,
+    TargetError,
 };
 use strum::VariantNames;
 
@@ -45,6 +45,29 @@ impl Target for Case {
             point.iter_mut().zip(points.lane(lane)).for_each(|(slot, x)| *slot = x);
             *out = (self.density)(&point[..self.dimension], &mut slope[..self.dimension]);
             gradient.set_lane(lane, &slope);
+        }
+        Ok(())
+    }
+
+    fn prior(&self) -> Result<Box<dyn Prior + '_>, TargetError> {
+        Ok(Box::new(WideNormal))
+    }
+}
+
+/// Any density is a prior times a likelihood. This prior is normal(0.3, 1.8) in each coordinate.
+struct WideNormal;
+
+impl Prior for WideNormal {
+    fn draw(&self, streams: &mut Streams, points: &mut Lanes) -> Result<(), TargetError> {
+        streams.normal(points.as_mut_slice());
+        points.as_mut_slice().iter_mut().for_each(|x| *x = 0.3 + 1.8 * *x);
+        Ok(())
+    }
+
+    fn log_density(&self, points: &Lanes, rows: &mut Lanes) -> Result<(), TargetError> {
+        for lane in 0..points.width() {
+            let squares: f64 = points.lane(lane).map(|x| (x - 0.3) * (x - 0.3)).sum();
+            rows.set_lane(lane, &[-squares / (2.0 * 1.8 * 1.8), 0.0]);
         }
         Ok(())
     }
@@ -113,8 +136,8 @@ pub const CASES: [Case; 3] = [
 ];
 
 /// The first statistic that is wrong or imprecise.
-fn fault(case: &Case, plan: Plan, proposal: Option<&dyn Proposal>) -> Option<String> {
-    let mut sampler = start_with(case, proposal, Plan { seed: 1, ..plan }, 256);
+pub fn fault(case: &Case, plan: Plan, proposal: Option<Moves>) -> Option<String> {
+    let mut sampler = start_with(case, proposal.as_ref(), Plan { seed: 1, ..plan }, 256);
     let draws = sampler.sample(3000, 6, all_columns(case)[..].into()).unwrap();
     case.statistics.iter().enumerate().find_map(|(index, &(statistic, exact))| {
         let (mean, error) = estimate(&draws, statistic);
@@ -126,12 +149,17 @@ fn fault(case: &Case, plan: Plan, proposal: Option<&dyn Proposal>) -> Option<Str
 
 #[test]
 fn every_proposal_with_every_shape_passes() {
-    for proposal in ProposalKind::VARIANTS.iter().map(|name| name.parse().unwrap()) {
+    for proposal in ProposalKind::VARIANTS.iter().map(|name| name.parse::<ProposalKind>().unwrap())
+    {
         let shapes: Vec<Option<Shape>> = match proposal {
-            ProposalKind::Auto => vec![None],
+            ProposalKind::Auto | ProposalKind::Prior => vec![None],
             // A centre and a scale matrix that are not the target's make no usable proposal.
             ProposalKind::Laplace => vec![Some(Shape::Laplace), Some(Shape::Dense)],
-            _ => Shape::VARIANTS.iter().map(|name| name.parse().ok()).collect(),
+            _ => {
+                let all = Shape::VARIANTS.iter().map(|name| name.parse().ok());
+                all.filter(|&shape| proposal.uses_gradient() || shape != Some(Shape::LowRank))
+                    .collect()
+            }
         };
         for (shape, case) in
             shapes.into_iter().flat_map(|shape| CASES.iter().map(move |case| (shape, case)))
@@ -170,14 +198,14 @@ impl Proposal for Drifting {
 fn a_users_asymmetric_proposal_passes_only_with_its_true_hastings_term() {
     for case in &CASES {
         let plan = || Plan { scale: Some(0.5), warmup: Some(2000), ..Plan::default() };
-        assert_eq!(fault(case, plan(), Some(&Drifting { honesty: 1.0 })), None);
+        assert_eq!(fault(case, plan(), Some(Drifting { honesty: 1.0 }.into())), None);
         assert!(
-            fault(case, plan(), Some(&Drifting { honesty: 0.0 })).is_some(),
+            fault(case, plan(), Some(Drifting { honesty: 0.0 }.into())).is_some(),
             "dropped, {}",
             case.name
         );
         assert!(
-            fault(case, plan(), Some(&Drifting { honesty: -1.0 })).is_some(),
+            fault(case, plan(), Some(Drifting { honesty: -1.0 }.into())).is_some(),
             "inverted, {}",
             case.name
         );
@@ -192,6 +220,6 @@ fn the_independence_proposal_fails_without_its_hastings_term() {
     }
     let wide = Independence { fit: Gaussian::standard(3), freedom: 3.0 };
     let plan = || Plan { scale: Some(1.5), ..Plan::default() };
-    assert_eq!(fault(&CASES[1], plan(), Some(&wide)), None);
-    assert!(fault(&CASES[1], plan(), Some(&WithoutHastings(&wide))).is_some());
+    assert_eq!(fault(&CASES[1], plan(), Some(wide.clone().into())), None);
+    assert!(fault(&CASES[1], Plan { no_hastings: true, ..plan() }, Some(wide.into())).is_some());
 }

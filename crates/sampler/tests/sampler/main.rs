@@ -2,12 +2,13 @@
 
 mod battery;
 mod exact_walks;
+mod gibbs;
 mod laplace;
 mod reproducibility;
 mod rule;
 mod warmup;
 
-use manychain_sampler::{Plan, Problem, Proposal, Recorded, STATISTICS, Sampler, Target};
+use manychain_sampler::{Moves, Plan, Problem, Recorded, STATISTICS, Sampler, Target};
 
 /// A correct sampler strays this many standard errors once in 150,000 comparisons.
 const TOLERANCE: f64 = 4.5;
@@ -18,7 +19,7 @@ fn start<'a>(target: &'a dyn Target, plan: Plan, chains: usize) -> Sampler<'a> {
 
 fn start_with<'a>(
     target: &'a dyn Target,
-    proposal: Option<&'a dyn Proposal>,
+    proposal: Option<&'a Moves<'a>>,
     plan: Plan,
     chains: usize,
 ) -> Sampler<'a> {
@@ -26,7 +27,7 @@ fn start_with<'a>(
 }
 
 fn all_columns(target: &dyn Target) -> Vec<usize> {
-    (0..target.dimension()).collect()
+    (0..target.columns().len()).collect()
 }
 
 /// The mean of `f` and its standard error, from the spread of the independent chains' own means.

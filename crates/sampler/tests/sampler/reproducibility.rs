@@ -16,7 +16,10 @@ fn the_block_width_changes_no_draw() {
         Chain::fresh(vec![vec![0.0; 3]; 67], StreamState::seeded(1, Purpose::Chains, 0..67), 2.0);
     let run = |width| {
         let keep = Keep { thin: 3, steps_before: 0, selection: [0, 2][..].into() };
-        Ensemble::with_width(target, &chains, width).unwrap().sample(&proposal, 100, keep).unwrap()
+        Ensemble::with_width(target, &chains, width)
+            .unwrap()
+            .sample(&proposal.clone().into(), 100, keep)
+            .unwrap()
     };
     let alone = run(1);
     assert_eq!(alone.draws, 33);
