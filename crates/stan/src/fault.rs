@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use manychain_stan_syntax::{ErrorKind, Sources, Span};
-use manychain_tape::TooLarge;
+use manychain_tape::{Node, TooLarge};
 
 use crate::value::Scalar;
 
@@ -43,6 +43,8 @@ struct Details {
     unnamed: bool,
     /// It arose under a branch on a parameter.
     conditional: bool,
+    /// The `int` that had to be a plain number.
+    culprit: Option<Node>,
     function: Option<String>,
     span: Option<Span>,
     hint: Option<String>,
@@ -57,6 +59,7 @@ impl Fault {
             message,
             unnamed: false,
             conditional: false,
+            culprit: None,
             function: None,
             span: None,
             hint: None,
@@ -77,6 +80,17 @@ impl Fault {
         Self::new(Cause::Unsupported, message).with_hint(
             "compute it from data alone, or move it to `generated quantities`, where anything goes",
         )
+    }
+
+    /// As [`varying`](Self::varying), where `what` is the `int` at `culprit`.
+    pub fn varying_int(what: &str, culprit: Node) -> Self {
+        let mut fault = Self::varying(what);
+        fault.0.culprit = Some(culprit);
+        fault
+    }
+
+    pub fn culprit(&self) -> Option<Node> {
+        self.0.culprit
     }
 
     pub fn cause(&self) -> Cause {

@@ -59,7 +59,8 @@ fn element_offset(dims: &[usize], picks: &[Pick]) -> Result<Option<usize>> {
 
 fn positions(pick: &Pick, extent: usize) -> Result<Vec<usize>> {
     let fixed = |index: &Scalar| {
-        position(index.known().ok_or_else(|| Fault::varying("an array of indices"))?, extent)
+        let refusal = || Fault::varying("an assignment through an array of indices");
+        position(index.known().ok_or_else(refusal)?, extent)
     };
     match pick {
         Pick::One(index) => Ok(vec![fixed(index)?]),
@@ -112,6 +113,9 @@ impl Math {
     }
 
     fn read_several(&mut self, value: &Value, picks: &[Pick]) -> Result<Value> {
+        if let Some(gathered) = self.gather(value, picks)? {
+            return Ok(gathered);
+        }
         if let Some(choices) = self.choices(value.dims(), picks)? {
             let mut chosen = None;
             for (condition, picks) in choices {
@@ -129,6 +133,36 @@ impl Math {
         Ok(Value::new(ty, dims, offsets.iter().map(|&offset| elements[offset]).collect()))
     }
 
+    /// If an array of indices varies: what each of them selects, joined along its axis.
+    fn gather(&mut self, value: &Value, picks: &[Pick]) -> Result<Option<Value>> {
+        let varying = picks.iter().enumerate().find_map(|(axis, pick)| match pick {
+            Pick::Many(all) if all.elements().iter().any(|x| x.known().is_none()) => {
+                Some((axis, all.elements()))
+            }
+            _ => None,
+        });
+        let Some((axis, indices)) = varying else { return Ok(None) };
+        let first = |pick: &Pick| match pick {
+            Pick::One(_) => Pick::One(Scalar::ONE),
+            Pick::Many(all) => {
+                Pick::Many(Value::list(all.ty(), vec![Scalar::ONE; all.elements().len()]))
+            }
+            range => range.clone(),
+        };
+        let Selection { ty, dims, offsets } =
+            select(value.ty(), value.dims(), &Vec::from_iter(picks.iter().map(first)))?;
+        let kept = picks[..axis].iter().filter(|pick| !matches!(pick, Pick::One(_))).count();
+        let run: usize = dims[kept + 1..].iter().product();
+        let (mut picks, mut elements) = (picks.to_vec(), vec![Scalar::ZERO; offsets.len()]);
+        for (place, &index) in indices.iter().enumerate() {
+            picks[axis] = Pick::One(index);
+            for (at, &x) in self.read(value, &picks)?.elements().iter().enumerate() {
+                elements[(at / run * indices.len() + place) * run + at % run] = x;
+            }
+        }
+        Ok(Some(Value::new(ty, dims, elements)))
+    }
+
     /// If an index varies: each value that it may take, with the condition that it does.
     fn choices(&mut self, dims: &[usize], picks: &[Pick]) -> Result<Option<Vec<Choice>>> {
         let varying = picks.iter().enumerate().find_map(|(axis, pick)| match *pick {
@@ -137,10 +171,12 @@ impl Math {
         });
         let Some((axis, index)) = varying else { return Ok(None) };
         let extent = dims[axis];
-        if self.is_generating() && extent > MAX_GENERATED_CHOICES {
+        let (low, high) = self.range(index).unwrap_or((1.0, extent as f64));
+        let candidates = (low as usize).max(1)..(high as usize).min(extent) + 1;
+        if self.is_generating() && candidates.len() > MAX_GENERATED_CHOICES {
             return Err(Fault::varying("an index"));
         }
-        self.spend(extent)?;
+        self.spend(candidates.len())?;
         let (above, below) = (self.at_most(1.0, index), self.at_most(index, extent));
         let inside = self.and(above, below);
         self.check(Cause::Fatal, inside, || {
@@ -151,7 +187,7 @@ impl Math {
             picks[axis] = Pick::One(candidate.into());
             (self.equal(index, candidate), picks)
         };
-        Ok(Some((1..=extent).map(choice).collect()))
+        Ok(Some(candidates.map(choice).collect()))
     }
 
     /// `target[picks] = value`, on the lanes of `path`.

@@ -28,6 +28,7 @@ mod limits;
 mod load;
 mod math;
 mod operators;
+mod parameters;
 mod program;
 mod record;
 mod start;

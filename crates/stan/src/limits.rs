@@ -12,6 +12,8 @@ pub(crate) const MAX_RECURSION: usize = 2_000;
 pub(crate) const MAX_PASSES: usize = 10_000_000;
 /// Passes through a `while` loop once parameters decide whether it goes on.
 pub(crate) const MAX_VARYING_PASSES: usize = 2_000;
+/// Passes through a `for` loop whose bounds depend on discrete parameters.
+pub(crate) const MAX_MASKED_PASSES: usize = 1_000_000;
 /// Steps of the evaluator, for a load or for one draw's generated quantities, ...
 pub(crate) const MAX_STEPS: u64 = 500_000_000;
 /// ... and the further steps that each number in the data earns.

@@ -1,14 +1,14 @@
 //! Running a program's blocks in order, once, to compile it.
 
-use manychain_stan_syntax::ast::{self, Declaration, Stmt};
+use manychain_stan_syntax::ast::{self, Stmt};
 use manychain_tape::{Outputs, Passes};
 
 use crate::Data;
 use crate::eval::{Evaluator, declarations};
 use crate::fault::{Cause, Fault, Result};
-use crate::limits::check_columns;
 use crate::math::Math;
 use crate::math::random::{Generator, Randomness};
+use crate::parameters::{Layout, is_discrete};
 use crate::program::Compiled;
 use crate::record::Recorder;
 use crate::value::{Scalar, Value};
@@ -22,12 +22,11 @@ pub(crate) fn compile(tree: &ast::Program, data: &Data, passes: Passes) -> Resul
     let printed = evaluator.printed.take().into_iter().flatten();
     let mut notices: Vec<_> = printed.map(|line| format!("the program printed: {line}")).collect();
 
-    evaluator.begin_log_density();
-    let mut dimension = 0;
-    for declaration in declarations(&tree.parameters) {
-        declare_parameter(&mut evaluator, declaration, &mut dimension)
-            .map_err(|fault| fault.about(&declaration.name.text).at(declaration.name.span))?;
+    // What Stan's types call a constant may depend on an `int`, so with discrete parameters all is kept.
+    if !declarations(&tree.parameters).any(is_discrete) {
+        evaluator.begin_log_density();
     }
+    let layout = Layout::declare(tree, &mut evaluator)?;
     run_and_validate(&mut evaluator, &tree.transformed_parameters)
         .and_then(|()| evaluator.block(&tree.model))
         .map_err(|fault| match fault.cause() {
@@ -39,8 +38,9 @@ pub(crate) fn compile(tree: &ast::Program, data: &Data, passes: Passes) -> Resul
     let faults = finish_density(&mut evaluator)?;
     evaluator.math.graph.check_size()?;
     let density = evaluator.math.graph.compile(passes)?;
+    let groups = evaluator.math.graph.compile_conditionals(passes)?;
 
-    let recorder = Recorder::new(tree, &mut evaluator, dimension)?;
+    let recorder = Recorder::new(tree, &mut evaluator, layout.rows())?;
     if evaluator.skipped_print {
         notices.push(
             "`print` shows only its first lines in `transformed data`; to see other values, \
@@ -64,32 +64,13 @@ pub(crate) fn compile(tree: &ast::Program, data: &Data, passes: Passes) -> Resul
     for slot in slots.chain(recorder.slots()) {
         variables[slot] = evaluator.variables()[slot].clone();
     }
-    Ok(Compiled { dimension, density, faults, recorder, variables, max_steps, notices })
+    Ok(Compiled { layout, density, groups, faults, recorder, variables, max_steps, notices })
 }
 
 /// Constraints are tested at the end of their block.
 fn run_and_validate<'a>(evaluator: &mut Evaluator<'a>, block: &'a [Stmt]) -> Result<()> {
     evaluator.block(block)?;
     evaluator.validate_block(block)
-}
-
-fn declare_parameter<'a>(
-    evaluator: &mut Evaluator<'a>,
-    declaration: &'a Declaration,
-    dimension: &mut usize,
-) -> Result<()> {
-    evaluator.math.site = declaration.name.span;
-    let dims = evaluator.dims(declaration)?;
-    check_columns(*dimension + dims.iter().product::<usize>())?;
-    let transform = evaluator.transform(declaration, &dims)?;
-    let first = *dimension;
-    *dimension += transform.coordinates(declaration.ty, &dims)?;
-    let Evaluator { math, terms, .. } = evaluator;
-    let inputs: Vec<_> =
-        (first..*dimension).map(|at| Scalar::Varying(math.graph.input(at))).collect();
-    let value = transform.constrain(math, (declaration.ty, &dims), &inputs, terms)?;
-    evaluator.define(declaration.slot, value);
-    Ok(())
 }
 
 /// Hands the terms and conditions to the graph, and compiles the failure code if any fault is fatal.
@@ -99,9 +80,9 @@ fn finish_density(evaluator: &mut Evaluator<'_>) -> Result<Option<(Outputs, Vec<
     for term in math.nodes(terms) {
         math.graph.add_term(term);
     }
-    let no_fault = math.not(failures.code);
+
     for &condition in
-        failures.required.iter().chain([&no_fault]).filter(|&&holds| holds != Scalar::ONE)
+        failures.required.iter().chain(&failures.vital).filter(|&&holds| holds != Scalar::ONE)
     {
         let condition = math.node(condition);
         math.graph.require(condition);

@@ -126,8 +126,22 @@ impl Math {
     #[inline]
     fn int_operator(&mut self, op: BinaryOp, x: Scalar, y: Scalar) -> Result<Scalar> {
         use BinaryOp::*;
-        let mut result = self.real_operator(op, x, y);
-        if matches!(op, Divide | ElementDivide | IntDivide | Modulo) {
+        let divides = matches!(op, Divide | ElementDivide | IntDivide);
+        let mut left = x;
+        if divides && x.known().and(y.known()).is_none() {
+            // Lanes may multiply by a reciprocal, which can fall just short of a whole quotient.
+            let sign = self.unary(Unary::Sign, x);
+            let half = self.mul(sign, 0.5);
+            left = self.add(x, half);
+        }
+        let mut result = self.real_operator(op, left, y);
+        if op == Modulo {
+            result = self.within(result, |math| {
+                let ((low, high), most) = (math.range(x)?, y.known()?.abs() - 1.0);
+                (most >= 0.0).then(|| (low.clamp(-most, 0.0), high.clamp(0.0, most)))
+            });
+        }
+        if divides || op == Modulo {
             self.require(y, || format!("the int {x} is divided by zero"))?;
             result = self.unary(Unary::Trunc, result);
         }

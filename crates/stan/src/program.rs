@@ -1,26 +1,29 @@
 //! A loaded program, as the sampler sees it.
 
 use std::io;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use manychain_kernel::{DrawSeeds, Lanes};
 use manychain_sampler::{Column, Target, TargetError};
 use manychain_stan_syntax::{Sources, ast, check, parse};
-use manychain_tape::{Density, Outputs, Passes};
+use manychain_tape::{Density, Group, Outputs, Passes};
 
 use crate::eval::Evaluator;
 use crate::fault::{Cause, Fault};
 use crate::load::compile;
 use crate::math::Math;
 use crate::math::random::{Generator, Randomness};
+use crate::parameters::Layout;
 use crate::record::Recorder;
 use crate::value::Value;
 use crate::{Data, StanError};
 
 /// A Stan program, evaluated against its data and compiled.
 ///
-/// Its coordinates are Stan's unconstrained parameters, and its density includes their Jacobian. It
-/// stores the parameters, transformed parameters and generated quantities.
+/// Its coordinates are Stan's unconstrained parameters, followed by the discrete ones, and its
+/// density includes their Jacobian. It stores the parameters, transformed parameters and generated
+/// quantities.
 pub struct Program {
     sources: Sources,
     pub(crate) tree: ast::Program,
@@ -29,8 +32,9 @@ pub struct Program {
 
 /// What loading makes of a program.
 pub(crate) struct Compiled {
-    pub dimension: usize,
+    pub layout: Layout,
     pub density: Density,
+    pub groups: Vec<Group>,
     /// If the density can meet a fault that stops the run: its failure code, and what that means.
     pub faults: Option<(Outputs, Vec<Fault>)>,
     pub recorder: Recorder,
@@ -78,16 +82,51 @@ impl Program {
         Evaluator::new(&self.tree, self.compiled.variables.clone(), math)
     }
 
+    /// Roughly how many operations the conditionals of all discrete parameters take, at one value each.
+    pub fn sweep_operations(&self) -> u64 {
+        let cost =
+            |group: &Group| group.rows.as_ref().map_or(self.operations(), Outputs::operations);
+        self.compiled.groups.iter().map(cost).sum()
+    }
+
+    /// The graph takes for granted that each discrete coordinate is in its range.
+    fn reject_outside(&self, points: &Lanes, row: usize, log_density: &mut [f64]) {
+        for (value, &x) in log_density.iter_mut().zip(points.row(row)) {
+            if !self.compiled.layout.allows(row, x) {
+                *value = f64::NEG_INFINITY;
+            }
+        }
+    }
+
+    fn finish(&self, points: &Lanes, log_density: &mut [f64]) -> Result<(), TargetError> {
+        for row in self.dimension()..self.compiled.layout.rows() {
+            self.reject_outside(points, row, log_density);
+        }
+        self.check_faults(points, std::iter::once(&*log_density))
+    }
+
     /// A lane that met `fatal_error` or a bad index has no finite density, so only those are asked.
-    fn check_faults(&self, points: &Lanes, log_density: &[f64]) -> Result<(), TargetError> {
-        let Some((codes, faults)) = &self.compiled.faults else { return Ok(()) };
-        if log_density[..points.chains()].iter().all(|value| value.is_finite()) {
+    fn check_faults<'r>(
+        &self,
+        points: &Lanes,
+        mut densities: impl Iterator<Item = &'r [f64]>,
+    ) -> Result<(), TargetError> {
+        let Compiled { faults: Some((codes, faults)), layout, .. } = &self.compiled else {
+            return Ok(());
+        };
+        if densities.all(|row| row[..points.chains()].iter().all(|value| value.is_finite())) {
             return Ok(());
         }
         let mut values = Lanes::zeros(1, points.chains());
         codes.evaluate(points, &mut values);
-        let mut met =
-            values.row(0)[..points.chains()].iter().filter_map(|&code| fault_of(faults, code));
+        let is_point = |lane: usize| {
+            let fits = |(row, x): (usize, f64)| {
+                if row < layout.dimension { !x.is_nan() } else { layout.allows(row, x) }
+            };
+            points.lane(lane).enumerate().all(fits)
+        };
+        let mut met = (0..points.chains())
+            .filter_map(|lane| fault_of(faults, values.row(0)[lane]).filter(|_| is_point(lane)));
         match met.find(|fault| fault.cause() != Cause::Rejected) {
             Some(fault) => Err(fault.render(&self.sources).into()),
             None => Ok(()),
@@ -102,12 +141,40 @@ pub(crate) fn fault_of(faults: &[Fault], code: f64) -> Option<&Fault> {
 
 impl Target for Program {
     fn dimension(&self) -> usize {
-        self.compiled.dimension
+        self.compiled.layout.dimension
+    }
+
+    fn discrete(&self) -> &[RangeInclusive<i32>] {
+        &self.compiled.layout.discrete
+    }
+
+    fn independent_groups(&self) -> Vec<Vec<usize>> {
+        self.compiled.groups.iter().map(|group| group.members.clone()).collect()
+    }
+
+    fn conditional_log_densities(
+        &self,
+        group: usize,
+        points: &Lanes,
+        rows: &mut Lanes,
+    ) -> Result<(), TargetError> {
+        let Group { members, rows: Some(outputs) } = &self.compiled.groups[group] else {
+            return self.log_density(points, rows.row_mut(0));
+        };
+        outputs.evaluate(points, rows);
+        for (&member, row) in members.iter().zip(rows.iter_rows_mut()) {
+            self.reject_outside(points, member, row);
+        }
+        self.check_faults(points, rows.iter_rows().take(members.len()))
+    }
+
+    fn coordinate_names(&self) -> Vec<String> {
+        self.name_coordinates()
     }
 
     fn log_density(&self, points: &Lanes, log_density: &mut [f64]) -> Result<(), TargetError> {
         self.compiled.density.log_density(points, log_density);
-        self.check_faults(points, log_density)
+        self.finish(points, log_density)
     }
 
     fn has_gradient(&self) -> bool {
@@ -121,7 +188,7 @@ impl Target for Program {
         gradient: &mut Lanes,
     ) -> Result<(), TargetError> {
         self.compiled.density.gradient(points, log_density, gradient);
-        self.check_faults(points, log_density)
+        self.finish(points, log_density)
     }
 
     fn columns(&self) -> Vec<Column> {

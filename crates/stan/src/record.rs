@@ -24,7 +24,7 @@ pub(crate) struct Stored {
     name: String,
     slot: Slot,
     ty: Type,
-    dims: Vec<usize>,
+    pub dims: Vec<usize>,
     /// Its columns, in which the first index runs fastest.
     pub rows: Range<usize>,
 }
@@ -65,10 +65,10 @@ impl Recorder {
     pub fn new<'a>(
         tree: &'a ast::Program,
         evaluator: &mut Evaluator<'a>,
-        dimension: usize,
+        coordinates: usize,
     ) -> Result<Self> {
         let block = &tree.generated_quantities;
-        evaluator.math.begin_generating(dimension);
+        evaluator.math.begin_generating(coordinates);
         let statements = run_in_lanes(evaluator, block)?;
         let is_interpreted = statements < block.len();
 
@@ -106,7 +106,7 @@ impl Recorder {
             stored,
             in_lanes: (variables, statements),
             is_interpreted,
-            inputs: if let Randomness::Inputs(next) = math.randomness { next } else { dimension },
+            inputs: if let Randomness::Inputs(next) = math.randomness { next } else { coordinates },
             outputs: math.graph.compile_outputs(&nodes)?,
             faults,
         })
@@ -204,8 +204,10 @@ impl Recorder {
         if fault.cause() != Cause::Rejected {
             return Err(fault);
         }
-        let is_int =
-            |variable: &&Stored| variable.ty.base == Base::Int && !variable.rows.is_empty();
+        let is_int = |variable: &&Stored| {
+            let is_generated = variable.rows.start >= self.first_generated;
+            is_generated && variable.ty.base == Base::Int && !variable.rows.is_empty()
+        };
         if let Some(int) = self.stored.iter().find(is_int) {
             return Err(fault.with_hint(format!(
                 "this leaves a draw without generated quantities, and the int `{}` cannot be NaN; \

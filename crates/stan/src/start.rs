@@ -5,6 +5,7 @@ use manychain_stan_syntax::ast::Declaration;
 use crate::Program;
 use crate::eval::{Evaluator, declarations};
 use crate::fault::{Fault, Result};
+use crate::parameters::is_discrete;
 use crate::record::Stored;
 use crate::transform::Transform;
 use crate::value::{Scalar, Value};
@@ -15,7 +16,8 @@ impl Program {
     pub(crate) fn place(&self, point: &mut [f64], given: &[(usize, f64)]) -> Result<()> {
         let mut given = given.to_vec();
         given.sort_by_key(|&(column, _)| column);
-        let (mut given, mut point) = (&given[..], point);
+        let mut given = &given[..];
+        let (mut continuous, mut discrete) = point.split_at_mut(self.compiled.layout.dimension);
         let mut evaluator = self.evaluator();
         for (declaration, stored) in
             declarations(&self.tree.parameters).zip(&self.compiled.recorder.stored)
@@ -26,7 +28,8 @@ impl Program {
             let own;
             (own, given) =
                 given.split_at(given.partition_point(|&(column, _)| column < stored.rows.end));
-            point = place_one(&mut evaluator, declaration, stored, point, own)
+            let point = if is_discrete(declaration) { &mut discrete } else { &mut continuous };
+            *point = place_one(&mut evaluator, declaration, stored, std::mem::take(point), own)
                 .map_err(|fault| fault.about(&declaration.name.text))?;
         }
         if given.is_empty() { Ok(()) } else { Err(Fault::fatal("it is not a parameter")) }
@@ -42,7 +45,10 @@ fn place_one<'a, 'p>(
     given: &[(usize, f64)],
 ) -> Result<&'p mut [f64]> {
     let dims = evaluator.dims(declaration)?;
-    let transform = evaluator.transform(declaration, &dims)?;
+    let transform = match is_discrete(declaration) {
+        true => Transform::Identity,
+        false => evaluator.transform(declaration, &dims)?,
+    };
     let (own, rest) = point.split_at_mut(transform.coordinates(declaration.ty, &dims)?);
     let mut value = if given.len() == stored.rows.len() {
         Value::new(declaration.ty, dims, vec![Scalar::ZERO; given.len()])
@@ -58,6 +64,9 @@ fn place_one<'a, 'p>(
     if !given.is_empty() {
         let offsets: Vec<_> = stored.places().map(|(_, offset)| offset).collect();
         for &(column, x) in given {
+            if is_discrete(declaration) && x.fract() != 0.0 {
+                return Err(Fault::fatal(format!(" is an int, so it cannot be {x}")).unnamed());
+            }
             value.elements_mut()[offsets[column - stored.rows.start]] = x.into();
         }
         let is_partial =

@@ -165,7 +165,10 @@ impl Value {
 
     /// An `int` that no parameter may enter; `what` describes it.
     pub fn fixed(&self, what: &str) -> Result<i64> {
-        self.single().known().map(|value| value as i64).ok_or_else(|| Fault::varying(what))
+        match self.single() {
+            Scalar::Known(value) => Ok(value as i64),
+            Scalar::Varying(node) => Err(Fault::varying_int(what, node)),
+        }
     }
 
     /// An `int` that gives a size.

@@ -62,10 +62,14 @@ impl Graph {
 
     /// Compiles the values of `nodes`. Terms and conditions play no part.
     pub fn compile_outputs(&self, nodes: &[Node]) -> Result<Outputs, TooLarge> {
+        // Unfused, every operation rounds as it does on plain numbers.
+        self.outputs(nodes, false)
+    }
+
+    pub(crate) fn outputs(&self, nodes: &[Node], fusion: bool) -> Result<Outputs, TooLarge> {
         self.check_size()?;
         let goal = Goal { outputs: nodes.to_vec(), ..Goal::default() };
-        // Unfused, every operation rounds as it does on plain numbers.
-        emit::outputs(&Plan::new(self, &goal, false)).map(Outputs)
+        emit::outputs(&Plan::new(self, &goal, fusion)).map(Outputs)
     }
 }
 
@@ -112,6 +116,11 @@ impl Density {
 }
 
 impl Outputs {
+    /// Roughly how many arithmetic operations one chain's values take.
+    pub fn operations(&self) -> u64 {
+        self.0.operations()
+    }
+
     /// Writes one row of `values` for each node.
     pub fn evaluate(&self, points: &Lanes, values: &mut Lanes) {
         assert_eq!(values.width(), points.width());

@@ -81,6 +81,7 @@ pub struct Graph {
     pub(crate) callees: Vec<Callee>,
     pub(crate) counts: Vec<Count>,
     pub(crate) inputs: usize,
+    first_discrete: Option<usize>,
     pub(crate) terms: Vec<Node>,
     pub(crate) conditions: Vec<Node>,
 }
@@ -95,6 +96,20 @@ impl Graph {
     pub fn input(&mut self, index: usize) -> Node {
         self.inputs = self.inputs.max(index + 1);
         self.intern(Expr::Input(index as u32))
+    }
+
+    /// Makes the inputs from row `first` on discrete. They have no rows in the gradient.
+    pub fn discrete_from(&mut self, first: usize) {
+        self.first_discrete = Some(first);
+    }
+
+    pub(crate) fn continuous_inputs(&self) -> usize {
+        self.first_discrete.map_or(self.inputs, |first| first.min(self.inputs))
+    }
+
+    /// The place of a node among the discrete inputs.
+    pub(crate) fn discrete_index(&self, node: Node) -> Option<usize> {
+        self.row_of(node)?.checked_sub(self.first_discrete?)
     }
 
     /// A number.
@@ -124,8 +139,11 @@ impl Graph {
 
     /// Fails once the graph is past [`MAX_SIZE`]. Call it regularly while building.
     pub fn check_size(&self) -> Result<(), TooLarge> {
-        let entries = self.listed.len() + self.terms.len() + self.conditions.len();
-        if 4 * self.exprs.len() + entries > MAX_SIZE { Err(TooLarge) } else { Ok(()) }
+        if self.size() > MAX_SIZE { Err(TooLarge) } else { Ok(()) }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        4 * self.exprs.len() + self.listed.len() + self.terms.len() + self.conditions.len()
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -141,7 +159,8 @@ impl Graph {
         self.exprs[node.index()]
     }
 
-    pub(crate) fn operands(&self, node: Node) -> &[Node] {
+    /// The nodes that `node` is computed from.
+    pub fn operands(&self, node: Node) -> &[Node] {
         match &self.exprs[node.index()] {
             Expr::Input(_) | Expr::Constant(_) => &[],
             Expr::Unary(_, operand) => std::slice::from_ref(operand),

@@ -28,13 +28,17 @@ mod algebra;
 mod build;
 mod callee;
 mod compile;
+mod conditional;
 mod emit;
 mod graph;
 mod machine;
 mod op;
 mod plan;
 mod special;
+mod subgraph;
 
 pub use compile::{Density, Outputs, Passes};
+pub use conditional::Group;
 pub use graph::{Graph, MAX_SIZE, Node, TooLarge};
 pub use op::{Binary, Custom, Unary};
+pub use subgraph::Copies;

@@ -35,13 +35,13 @@ impl Checker<'_> {
     pub(super) fn outermost(&mut self, statement: &Stmt) -> Result<(), Error> {
         self.statement(statement)?;
         let StmtKind::Declare(declaration) = &statement.kind else { return Ok(()) };
-        if declaration.ty.base == Base::Int
-            && matches!(self.site, Site::Parameters | Site::TransformedParameters)
-        {
-            let message = format!("`{}` cannot hold ints", self.site);
-            return Err(Error::invalid(statement.span, message).with_hint(
-                "sum a discrete unknown out with `log_sum_exp`, or declare a local int",
-            ));
+        let is_bounded =
+            matches!(declaration.constraint, Constraint::Bounds { lower: Some(_), upper: Some(_) });
+        if declaration.ty.base == Base::Int && self.site.is(Site::Parameters) && !is_bounded {
+            let message =
+                format!("the discrete parameter `{}` needs both bounds", declaration.name.text);
+            return Err(Error::invalid(statement.span, message)
+                .with_hint("declare its range, as in `int<lower=1, upper=K>`"));
         }
         if self.site.holds_data() || self.site.is(Site::Model) {
             return Ok(());

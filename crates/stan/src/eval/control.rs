@@ -7,7 +7,7 @@ use manychain_stan_syntax::ast::{Expr, ExprKind, Index, Slot, Stmt};
 use super::Evaluator;
 use crate::fault::{Cause, Fault, Result};
 use crate::index::item;
-use crate::limits::{MAX_PASSES, MAX_VARYING_PASSES, WHILE_SHARE};
+use crate::limits::{MAX_MASKED_PASSES, MAX_PASSES, MAX_VARYING_PASSES, WHILE_SHARE};
 use crate::operators::transpose;
 use crate::value::{Scalar, Value};
 
@@ -81,21 +81,28 @@ impl<'a> Evaluator<'a> {
         };
     }
 
-    /// Runs `body` for as long as `advance`, given the number of passes so far, says to.
+    /// Runs `body` for as long as `advance`, given the number of passes so far, says which lanes
+    /// take the next.
     #[inline]
     fn repeat(
         &mut self,
         body: &'a Stmt,
-        mut advance: impl FnMut(&mut Self, usize) -> Result<bool>,
+        mut advance: impl FnMut(&mut Self, usize) -> Result<Option<Scalar>>,
     ) -> Result<()> {
         let (before, (returns, outer_broken, outer_continued)) = (self.math.path, self.jumps());
         self.frame.broken = Scalar::ZERO;
         let mut passes = 0;
-        while !self.math.is_dead() && advance(self, passes)? {
+        while !self.math.is_dead() {
+            let Some(takes) = advance(self, passes)? else { break };
             self.math.spend(1)?;
             self.frame.continued = Scalar::ZERO;
             let (start, (returns, broken, _)) = (self.math.path, self.jumps());
-            self.statement(body)?;
+            if takes != Scalar::ONE {
+                let skips = self.math.not(takes);
+                self.frame.continued = self.math.narrow(start, skips);
+                self.math.path = self.math.narrow(start, takes);
+            }
+            self.sequence(std::slice::from_ref(body))?;
             let is_complete = self.returned.len() == returns && self.frame.broken == broken;
             self.rejoin(self.frame.continued, start, is_complete);
             passes += 1;
@@ -120,7 +127,7 @@ impl<'a> Evaluator<'a> {
                 let fault = Fault::new(Cause::Limit, message).at(condition.span);
                 return Err(fault.with_hint("check that its body changes its condition"));
             }
-            let Some(holds) = this.condition(condition)? else { return Ok(false) };
+            let Some(holds) = this.condition(condition)? else { return Ok(None) };
             if let Scalar::Varying(_) = holds {
                 let (path, fails) = (this.math.path, this.math.not(holds));
                 let leaving = this.math.narrow(path, fails);
@@ -137,7 +144,7 @@ impl<'a> Evaluator<'a> {
                 let fault = Fault::varying("a `while` loop with a number of passes");
                 return Err(fault.with_hint(hint).at(condition.span));
             }
-            Ok(holds != Scalar::ZERO)
+            Ok((holds != Scalar::ZERO).then_some(Scalar::ONE))
         })
     }
 
@@ -148,17 +155,39 @@ impl<'a> Evaluator<'a> {
         to: &'a Expr,
         body: &'a Stmt,
     ) -> Result<()> {
-        let from = self.fixed(from, "a loop bound")?;
-        let (mut last, mut found_at) = (self.fixed(to, "a loop bound")?, self.math.steps);
+        let (first, (least, _)) = self.loop_bound(from)?;
+        let ((mut last, (_, mut greatest)), mut found_at) = (self.loop_bound(to)?, self.math.steps);
+        if first.known().and(last.known()).is_none() && greatest - least >= MAX_MASKED_PASSES as f64
+        {
+            let hint =
+                format!("its bounds allow more than {MAX_MASKED_PASSES} passes; narrow them");
+            return Err(Fault::varying("a loop bound").with_hint(hint));
+        }
         self.repeat(body, |this, passes| {
             // As in Stan, the body can move the upper bound.
             if this.has_changed(to, found_at) {
-                (last, found_at) = (this.fixed(to, "a loop bound")?, this.math.steps);
+                greatest = this.fixed(to, "a loop bound")? as f64;
+                (last, found_at) = (greatest.into(), this.math.steps);
             }
-            let counter = from + passes as i64;
-            this.define(slot, Value::Int((counter as f64).into()));
-            Ok(counter <= last)
+            let counter = least + passes as f64;
+            this.define(slot, Value::Int(counter.into()));
+            let (begun, unfinished) =
+                (this.math.at_most(first, counter), this.math.at_most(counter, last));
+            Ok((counter <= greatest).then(|| this.math.and(begun, unfinished)))
         })
+    }
+
+    /// A bound, with its least and greatest values, which differ if discrete parameters decide it.
+    fn loop_bound(&mut self, expr: &'a Expr) -> Result<(Scalar, (f64, f64))> {
+        let bound = self.eval(expr)?;
+        let range = match self.math.range(bound.single()).filter(|_| !self.math.is_generating()) {
+            Some(range) => range,
+            None => {
+                let fixed = bound.fixed("a loop bound").map_err(|fault| fault.at(expr.span))?;
+                (fixed as f64, fixed as f64)
+            }
+        };
+        Ok((bound.single(), range))
     }
 
     /// Whether a variable in `expr` has been assigned since a given step.
@@ -197,7 +226,7 @@ impl<'a> Evaluator<'a> {
                 this.define(slot, item(&container, passes));
                 this.notes[this.frame.base + slot].is_parameter = is_parameter;
             }
-            Ok(remains)
+            Ok(remains.then_some(Scalar::ONE))
         })
     }
 }

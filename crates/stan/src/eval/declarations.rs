@@ -40,14 +40,21 @@ impl<'a> Evaluator<'a> {
             let elements = vec![unset; dims.iter().product()];
             self.define(slot, Value::new(ty, dims, elements));
         }
-        if let Some(expr) = &declaration.value {
-            let value = self.eval(expr)?;
-            expect_fit(self.variable(slot).dims(), &value)
+        let Some(expr) = &declaration.value else { return Ok(()) };
+        let whole = self.math.path;
+        self.by_cases(&|this| {
+            let value = this.eval(expr)?;
+            expect_fit(this.variable(slot).dims(), &value)
                 .map_err(|fault| fault.about(&name.text))?;
-            self.define(slot, value.retyped(ty));
-            self.note_assignment(slot, expr);
-        }
-        Ok(())
+            match this.math.path {
+                path if path == whole => this.define(slot, value.retyped(ty)),
+                case => {
+                    this.math.write(&mut this.values[this.frame.base + slot], &[], &value, case)?
+                }
+            }
+            this.note_assignment(slot, expr);
+            Ok(())
+        })
     }
 
     /// The declared constraint, with its bounds evaluated.

@@ -47,8 +47,9 @@ impl<'a> Evaluator<'a> {
             ExprKind::Array(items) => self.literal(items, false),
             ExprKind::Row(items) => self.literal(items, true),
             ExprKind::Target => {
-                let total = self.math.sum(&self.terms);
-                self.terms = vec![total];
+                let latest = self.math.sum(&self.terms[self.summed.0..]);
+                let total = self.math.add(self.summed.1, latest);
+                self.summed = (self.terms.len(), total);
                 Ok(Value::Real(total))
             }
             // Only calls that look at the name themselves take one.
@@ -182,7 +183,8 @@ impl<'a> Evaluator<'a> {
 
     /// An `int` that no parameter may enter; `what` describes it.
     pub(super) fn fixed(&mut self, expr: &'a Expr, what: &str) -> Result<i64> {
-        self.eval(expr)?.fixed(what).map_err(|fault| fault.at(expr.span))
+        let value = self.eval(expr)?.single();
+        Value::Int(self.math.in_case(value)).fixed(what).map_err(|fault| fault.at(expr.span))
     }
 }
 

@@ -2,6 +2,7 @@
 //! building a graph of the rest.
 
 mod calls;
+mod cases;
 mod constants;
 mod control;
 mod declarations;
@@ -63,6 +64,8 @@ pub(crate) struct Evaluator<'a> {
     pub math: Math,
     /// What has been added to the log density.
     pub terms: Vec<Scalar>,
+    /// How many terms `target()` has summed, and their sum.
+    summed: (usize, Scalar),
     /// The first lines that `print` wrote, if they are wanted.
     pub printed: Option<Vec<String>>,
     /// Whether a `print` was passed over.
@@ -88,6 +91,7 @@ impl<'a> Evaluator<'a> {
         Self {
             math,
             terms: Vec::new(),
+            summed: (0, Scalar::ZERO),
             printed: None,
             skipped_print: false,
             functions: Functions::new(&program.functions),

@@ -41,14 +41,20 @@ impl<'a> Evaluator<'a> {
     fn dispatch(&mut self, statement: &'a StmtKind) -> Result<()> {
         match statement {
             StmtKind::Declare(declaration) => self.declare(declaration),
-            StmtKind::Assign { place, op, value } => self.assign(place, *op, value),
-            StmtKind::Tilde { call, truncation } => self.tilde(call, truncation.as_deref()),
-            StmtKind::AddToTarget(value) | StmtKind::AddToJacobian(value) => {
-                let value = self.eval(value)?;
-                value.elements().iter().for_each(|&term| self.add_term(term));
-                Ok(())
+            StmtKind::Assign { place, op, value } => {
+                self.by_cases(&|this| this.assign(place, *op, value))
             }
-            StmtKind::Call(call) => self.call(call).map(drop),
+            StmtKind::Tilde { call, truncation } => {
+                self.by_cases(&|this| this.tilde(call, truncation.as_deref()))
+            }
+            StmtKind::AddToTarget(value) | StmtKind::AddToJacobian(value) => {
+                self.by_cases(&|this| {
+                    let value = this.eval(value)?;
+                    value.elements().iter().for_each(|&term| this.add_term(term));
+                    Ok(())
+                })
+            }
+            StmtKind::Call(call) => self.by_cases(&|this| this.call(call).map(drop)),
             StmtKind::If { arms, otherwise } => self.branch(arms, otherwise.as_deref()),
             StmtKind::While { condition, body } => self.while_loop(condition, body),
             StmtKind::For { slot, from, to, body, .. } => self.for_loop(*slot, from, to, body),

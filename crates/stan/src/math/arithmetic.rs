@@ -44,9 +44,10 @@ impl Math {
     pub fn unary(&mut self, op: Unary, x: Scalar) -> Scalar {
         match x {
             Known(x) => Known(op.apply(x)),
-            Varying(x) => {
-                let node = self.graph.unary(op, x);
-                self.scalar(node)
+            Varying(operand) => {
+                let node = self.graph.unary(op, operand);
+                let result = self.scalar(node);
+                self.within(result, |math| math.unary_range(op, x))
             }
         }
     }
@@ -56,9 +57,10 @@ impl Math {
         if let (Known(x), Known(y)) = (x, y) {
             return Known(op.apply(x, y));
         }
-        let (x, y) = (self.node(x), self.node(y));
-        let node = self.graph.binary(op, x, y);
-        self.scalar(node)
+        let (left, right) = (self.node(x), self.node(y));
+        let node = self.graph.binary(op, left, right);
+        let result = self.scalar(node);
+        self.within(result, |math| math.binary_range(op, x, y))
     }
 
     pub fn custom(&mut self, function: &'static Custom, arguments: &[Scalar]) -> Scalar {
@@ -75,9 +77,10 @@ impl Math {
             Known(0.0) => otherwise,
             Known(_) => then,
             Varying(condition) => {
-                let (then, otherwise) = (self.node(then), self.node(otherwise));
-                let node = self.graph.select(condition, then, otherwise);
-                self.scalar(node)
+                let arms = (self.node(then), self.node(otherwise));
+                let node = self.graph.select(condition, arms.0, arms.1);
+                let result = self.scalar(node);
+                self.within(result, |math| math.either_range(then, otherwise))
             }
         }
     }
@@ -89,7 +92,8 @@ impl Math {
     }
 
     pub fn sum(&mut self, values: &[Scalar]) -> Scalar {
-        self.sum_of_products(values.iter().map(|&x| (Scalar::ONE, x)))
+        let sum = self.sum_of_products(values.iter().map(|&x| (Scalar::ONE, x)));
+        self.within(sum, |math| math.sum_range(values))
     }
 
     pub fn dot(&mut self, left: &[Scalar], right: &[Scalar]) -> Scalar {

@@ -12,7 +12,9 @@ pub(crate) struct Failures {
     seen: HashSet<(Node, bool)>,
     /// Every condition without which a lane is rejected.
     pub required: Vec<Scalar>,
-    /// How many of those `code` covers.
+    /// Every condition without which a lane stops the run.
+    pub vital: Vec<Scalar>,
+    /// How many of the required `code` covers.
     settled: usize,
     /// 0 in a lane that has not failed, and otherwise the place of its first fault, from 1.
     pub code: Scalar,
@@ -22,7 +24,14 @@ pub(crate) struct Failures {
 impl Default for Failures {
     fn default() -> Self {
         let seen = HashSet::default();
-        Self { seen, required: Vec::new(), settled: 0, code: Scalar::ZERO, faults: Vec::new() }
+        Self {
+            seen,
+            required: Vec::new(),
+            vital: Vec::new(),
+            settled: 0,
+            code: Scalar::ZERO,
+            faults: Vec::new(),
+        }
     }
 }
 
@@ -64,6 +73,7 @@ impl Math {
                 self.failures.required.push(passed);
             } else {
                 self.settle();
+                self.failures.vital.push(passed);
                 self.fail_unless(passed, fault());
             }
         }

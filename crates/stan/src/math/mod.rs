@@ -7,6 +7,7 @@ mod failures;
 pub(crate) mod matrix;
 mod paths;
 pub(crate) mod random;
+mod ranges;
 pub(crate) mod special;
 
 use foldhash::HashMap;
@@ -32,6 +33,10 @@ pub(crate) struct Math {
     wider: HashMap<Node, Node>,
     /// For an `int` assigned on a path, that path and the value on it.
     assigned: HashMap<Node, (Node, Scalar)>,
+    /// The range of each discrete parameter, and of what is computed from them.
+    ranges: HashMap<Node, ranges::Range>,
+    /// The discrete parameters that the current path fixes, with their values.
+    pub cases: Vec<(Node, f64)>,
     pub failures: Failures,
     /// The user's statement that is being run.
     pub site: Span,
@@ -53,6 +58,8 @@ impl Math {
             path: Scalar::ONE,
             wider: HashMap::default(),
             assigned: HashMap::default(),
+            ranges: HashMap::default(),
+            cases: Vec::new(),
             failures: Failures::default(),
             site: Span::default(),
             randomness,
@@ -65,8 +72,8 @@ impl Math {
     }
 
     /// Turns to generated quantities, whose checks and variates are their own.
-    pub fn begin_generating(&mut self, dimension: usize) {
-        self.randomness = Randomness::Inputs(dimension);
+    pub fn begin_generating(&mut self, coordinates: usize) {
+        self.randomness = Randomness::Inputs(coordinates);
         (self.last_cholesky, self.last_tested) = (None, None);
     }
 

@@ -73,12 +73,13 @@ impl Math {
     /// still a plain number within that branch, fit for a size or a loop bound.
     #[inline]
     pub fn on_path(&self, value: Scalar) -> Scalar {
+        let value = self.in_case(value);
         let (Varying(node), Varying(mut path)) = (value, self.path) else { return value };
         let Some(&(assigned_on, assigned)) = self.assigned.get(&node) else { return value };
         while path > assigned_on {
             let Some(&wider) = self.wider.get(&path) else { break };
             path = wider;
         }
-        if path == assigned_on { assigned } else { value }
+        if path == assigned_on { self.in_case(assigned) } else { value }
     }
 }

@@ -7,7 +7,7 @@
 mod inverse;
 mod structured;
 
-use manychain_stan_syntax::ast::Structure;
+use manychain_stan_syntax::ast::{Constraint, Declaration, Structure};
 use manychain_stan_syntax::{Base, Type};
 use manychain_tape::Unary;
 
@@ -27,6 +27,35 @@ const NO_LOWER: Scalar = Scalar::Known(f64::NEG_INFINITY);
 const NO_UPPER: Scalar = Scalar::Known(f64::INFINITY);
 
 impl Transform {
+    /// A transform with the coordinates of the declared one, for which nothing need be evaluated.
+    pub fn unbounded(declaration: &Declaration) -> Self {
+        match declaration.constraint {
+            Constraint::Structured(structure) => Self::Structured(structure),
+            _ => Self::Identity,
+        }
+    }
+
+    /// The bounds of the element at offset `at`, which are infinite where none is declared.
+    pub fn bounds(&self, at: usize) -> (Scalar, Scalar) {
+        match self {
+            Self::Bounds { lower, upper } => (lower.broadcast(at), upper.broadcast(at)),
+            _ => (NO_LOWER, NO_UPPER),
+        }
+    }
+
+    /// For each coordinate, the offset of the element that it is named after.
+    pub fn offsets(&self, ty: Type, dims: &[usize]) -> Vec<usize> {
+        let (array, element) = dims.split_at(ty.dims);
+        let places = match (self, element) {
+            (&Self::Structured(structure), _) => structured::places(structure, element),
+            (_, []) => vec![(0, 0)],
+            _ => structured::by_column(structured::extents(element)),
+        };
+        let (length, cols) = (element.iter().product::<usize>(), element.get(1).map_or(1, |&n| n));
+        let part = |at: usize| places.iter().map(move |(row, col)| at * length + row * cols + col);
+        (0..array.iter().product()).flat_map(part).collect()
+    }
+
     /// How many coordinates a variable of this type and these extents takes.
     pub fn coordinates(&self, ty: Type, dims: &[usize]) -> Result<usize> {
         let (array, element) = dims.split_at(ty.dims);

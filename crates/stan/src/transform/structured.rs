@@ -35,6 +35,23 @@ pub(super) fn coordinates(structure: Structure, dims: &[usize]) -> Result<usize>
     })
 }
 
+pub(super) fn by_column((rows, cols): (usize, usize)) -> Vec<(usize, usize)> {
+    (0..cols).flat_map(|col| (0..rows).map(move |row| (row, col))).collect()
+}
+
+/// The place in one vector or matrix that goes with each of its coordinates.
+pub(super) fn places(structure: Structure, dims: &[usize]) -> Vec<(usize, usize)> {
+    let (rows, cols) = extents(dims);
+    match structure {
+        Ordered | PositiveOrdered | UnitVector => by_column((rows, cols)),
+        Simplex | SumToZeroVector | ColumnStochasticMatrix => by_column((rows - 1, cols)),
+        RowStochasticMatrix => by_column((rows, cols - 1)),
+        SumToZeroMatrix => by_column((rows - 1, cols - 1)),
+        CholeskyFactorCorr | CorrMatrix => correlation_places(structure, rows),
+        CholeskyFactorCov | CovMatrix => covariance_places(rows, cols).collect(),
+    }
+}
+
 /// The places below the diagonal, in the order in which a correlation matrix's coordinates fill them.
 pub(super) fn correlation_places(structure: Structure, size: usize) -> Vec<(usize, usize)> {
     let mut places: Vec<_> =

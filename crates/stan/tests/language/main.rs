@@ -3,6 +3,7 @@
 mod branches;
 mod constants;
 mod data;
+mod discrete;
 mod examples;
 mod generated;
 mod limits;

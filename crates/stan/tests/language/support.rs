@@ -59,7 +59,8 @@ pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
 /// For each point, the log density followed by its gradient.
 pub fn gradients(program: &Program, points: &[&[f64]]) -> Result<Vec<Vec<f64>>, String> {
     let points = Lanes::from_points(points);
-    let (mut values, mut gradient) = (vec![0.0; points.width()], points.clone());
+    let mut values = vec![0.0; points.width()];
+    let mut gradient = Lanes::zeros(program.dimension(), points.chains());
     program.gradient(&points, &mut values, &mut gradient).map_err(|error| error.to_string())?;
     let lane = |lane: usize| [values[lane]].into_iter().chain(gradient.lane(lane)).collect();
     Ok((0..points.chains()).map(lane).collect())

@@ -6,7 +6,7 @@ use crate::graph::Expr;
 use crate::{Binary, Graph, Node, Unary};
 
 /// Points the graph's terms and conditions at equivalent nodes.
-pub(super) fn apply(graph: &mut Graph) {
+pub(crate) fn apply(graph: &mut Graph) {
     let uses = graph.uses(graph.terms.iter().chain(&graph.conditions).copied());
     let mut renamed: Vec<Node> = graph.nodes().collect();
     for node in graph.nodes().filter(|node| uses[node.index()] > 0) {

@@ -4,7 +4,7 @@ mod bounds;
 mod fit;
 mod forms;
 mod givens;
-mod identities;
+pub(crate) mod identities;
 mod kernels;
 mod squares;
 mod terms;

@@ -30,7 +30,7 @@ impl Graph {
     }
 
     /// Whether a node is a sum with finite coefficients. If so, visits its parts.
-    pub(super) fn linear_parts(&self, node: Node, mut visit: impl FnMut(f64, Node)) -> bool {
+    pub fn linear_parts(&self, node: Node, mut visit: impl FnMut(f64, Node)) -> bool {
         match (self.as_scaling(node), self.expr(node)) {
             (Some((factor, x)), _) => visit(factor, x),
             (_, Expr::Binary(op @ (Binary::Add | Binary::Sub), [x, y])) => {

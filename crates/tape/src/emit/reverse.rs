@@ -18,6 +18,8 @@ pub(super) struct Reverse<'a> {
     plan: &'a Plan,
     /// For each step, how many uses have yet to contribute to its adjoint.
     awaited: Vec<u32>,
+    /// For each step, whether it has a slope in a continuous input.
+    sloped: Vec<bool>,
     ready: Vec<u32>,
     adjoints: Adjoints,
     recomputation: Recomputation,
@@ -33,11 +35,18 @@ impl<'a> Reverse<'a> {
                 smooth_operands(plan, step, |operand| awaited[operand as usize] += 1);
             }
         }
+        let mut sloped: Vec<bool> = Vec::with_capacity(count);
+        for step in &plan.steps {
+            let mut any = matches!(*step, Step::Input(row) if (row as usize) < plan.inputs);
+            smooth_operands(plan, step, |operand| any |= sloped[operand as usize]);
+            sloped.push(any);
+        }
         let recomputation = Recomputation::new(plan, &awaited);
         let written = vec![false; plan.inputs];
         Self {
             plan,
             awaited,
+            sloped,
             ready: vec![],
             adjoints: Adjoints::new(count),
             recomputation,
@@ -120,7 +129,7 @@ impl<'a> Reverse<'a> {
     }
 
     fn varies(&self, step: u32) -> bool {
-        !matches!(self.plan.steps[step as usize], Step::Constant(_))
+        self.sloped[step as usize]
     }
 
     /// Passes an adjoint to `step`, times a partial derivative of degree 0 or 1.

@@ -101,6 +101,7 @@ pub(crate) struct Plan {
     pub matrices: Vec<Vec<f64>>,
     pub intervals: Vec<Interval>,
     pub callees: Vec<Callee>,
+    /// The rows of the gradient.
     pub inputs: usize,
 }
 

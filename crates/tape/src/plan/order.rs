@@ -27,7 +27,7 @@ impl Plan {
             matrices: Vec::new(),
             intervals: goal.bounds.iter().map(|bound| bound.0).collect(),
             callees: graph.callees.clone(),
-            inputs: graph.inputs,
+            inputs: graph.continuous_inputs(),
         };
         let placed = vec![NONE; graph.len()];
         let (stack, parts) = Default::default();
