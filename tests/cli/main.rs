@@ -5,6 +5,7 @@ mod config;
 mod derive;
 mod discrete;
 mod failures;
+mod family;
 mod library;
 mod programs;
 mod regressions;

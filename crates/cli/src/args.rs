@@ -27,7 +27,7 @@ const EXIT_STATUS: &str = "Exit status: 0 done; 1 refused or failed; 2 usage; 3 
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Sample a regression or a Stan program, until it has converged
+    /// Sample a regression, a Stan program or a finite state space, until it has converged
     #[command(arg_required_else_help = true)]
     Sample {
         /// A TOML file of these flags, or a run to repeat; flags override it
@@ -75,6 +75,16 @@ pub enum Command {
 
     /// Summarise and check a run, or anybody's draws in CSV or Parquet
     Summary(crate::summary::Request),
+
+    /// Solve a finite state space's chain, in exact fractions
+    Exact {
+        /// Its `states`, `weights` and `proposal` matrix
+        #[arg(value_name = "GRID.toml")]
+        space: PathBuf,
+        /// Drop the Hastings correction, to show the bias
+        #[arg(long)]
+        no_hastings: bool,
+    },
 
     /// Print a Stan program's log density, gradient and values, as JSON
     Density {

@@ -41,6 +41,9 @@ pub fn run(command: Command, output: &Output) -> Result<u8> {
             conclude(&fit.report, request.shard, draws, terminal.close(), output)
         }
         Command::Summary(request) => request.run(output),
+        Command::Exact { space, no_hastings } => {
+            output.result(&engine::exact(&space, no_hastings)?, render::exact).map(|()| 0)
+        }
         Command::Density { model, data, at } => density(model, data, at.as_deref(), output),
     }
 }

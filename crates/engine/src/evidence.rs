@@ -39,6 +39,10 @@ impl Evidence {
         self.too_short.as_ref().map_or(0, |&(draws, _)| draws)
     }
 
+    pub fn cannot_pass(&self) -> bool {
+        self.least_draws() == NEVER
+    }
+
     /// Adds what is known without looking at the draws.
     pub fn add_to(&self, report: &mut Report) {
         if let Some((_, reason)) = self.too_short.as_ref().filter(|(n, _)| *n > report.draws as u64)
@@ -75,6 +79,8 @@ pub(crate) fn gather(
     let disagree = sampler.tuned().is_some_and(|tuned| tuned.pilots_disagree);
     let too_few =
         (disagree && settings.total_chains() < PILOTS).then(|| (NEVER, TOO_FEW_CHAINS.into()));
+    let is_prior = settings.plan().kind() == ProposalKind::Prior;
+    let hopeless = (disagree && is_prior).then(|| (NEVER, HOPELESS_PRIOR.into()));
     let derived = stored.columns.iter().filter(|column| column.derived);
     Evidence {
         start_groups: sampler.has_start_groups(),
@@ -83,13 +89,19 @@ pub(crate) fn gather(
             .is_some_and(|tuned| tuned.tuning.proposal == ProposalKind::Hmc),
         derived: derived.map(|column| column.name.clone()).collect(),
         cautions,
-        too_short: missed.map(|mode| missed_mode(model, mode)).or(too_few).or(light_tails),
+        too_short: hopeless
+            .or(missed.map(|mode| missed_mode(model, mode)))
+            .or(too_few)
+            .or(light_tails),
         invalid: settings.plan().no_hastings.then(|| NO_HASTINGS.into()),
     }
 }
 
 pub(crate) const NO_HASTINGS: &str = "the Hastings correction was dropped, so an asymmetric \
     proposal samples the wrong distribution; leave out `--no-hastings`";
+
+const HOPELESS_PRIOR: &str = "the data leave so little of the prior plausible that its candidates \
+    are hopeless: the chains hardly ever move; leave out `--proposal prior`";
 
 const TOO_FEW_CHAINS: &str = "the 32 pilot chains never met, so the posterior may have separate \
     modes, which so few chains can miss; use `--chains 32` or more";
@@ -139,6 +151,14 @@ pub(crate) fn explain_stop(report: &mut Report, settings: &Settings) {
             100.0 * rate
         )
     }));
+    let from_prior = failed && report.proposal.as_deref() == Some("prior");
+    if let Some(rate) = report.acceptance_rate.filter(|&rate| from_prior && rate < 0.01) {
+        report.warnings.push(format!(
+            "{:.2}% of the candidates from the prior were accepted, since the data rule most of it \
+             out; any other `--proposal` will do better",
+            100.0 * rate
+        ));
+    }
     report.warnings.extend(match report.stop_reason {
         Some(StopReason::NoProgress) => Some(format!(
             "gave up after {draws} draws, since running longer brought no progress: the posterior \

@@ -32,6 +32,7 @@ pub use control::{Activity, Observer, Progress, with_threads};
 pub use density::{Evaluation, density, origin, read_points};
 pub use error::{Error, Result};
 pub use manychain_diagnostics::{Summary, Verdict};
+pub use manychain_grid::{Exact, Ratio};
 pub use manychain_store::{ColumnKind, ColumnSpec, DrawSet, Shard};
 pub use model::*;
 pub use options::{Family, Link, Options, bytes, count, seconds};

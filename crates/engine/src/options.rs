@@ -184,6 +184,17 @@ pub struct Options {
 }
 
 impl Options {
+    /// The flags that only a regression takes, and whether each was given.
+    pub(crate) fn for_regressions(&self) -> [(&'static str, bool); 5] {
+        [
+            ("formula", self.formula.is_some()),
+            ("family", self.family.is_some()),
+            ("link", self.link.is_some()),
+            ("trials", self.trials.is_some()),
+            ("prior", !self.prior.is_empty()),
+        ]
+    }
+
     /// The thinning, unless it is left to the pilots.
     pub(crate) fn given_thin(&self) -> Option<u64> {
         self.thin.or(self.draws.map(|_| 1))

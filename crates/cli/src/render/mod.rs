@@ -1,6 +1,7 @@
 //! Results as text.
 
 mod batch;
+mod exact;
 mod report;
 mod sweep;
 
@@ -9,6 +10,7 @@ use std::path::Path;
 use unicode_width::UnicodeWidthStr;
 
 pub use batch::batch;
+pub use exact::exact;
 pub use report::report;
 pub use sweep::sweep;
 

@@ -2,6 +2,7 @@
 
 mod program;
 mod regression;
+mod state_space;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,6 +14,8 @@ use twox_hash::XxHash3_128;
 
 use crate::error::{did_you_mean, refuse};
 use crate::{Result, Settings};
+
+pub use state_space::exact;
 
 /// What to sample.
 pub struct Model<'a> {
@@ -72,7 +75,7 @@ impl<'a> Model<'a> {
 }
 
 impl Model<'static> {
-    /// Reads the program or the regression that the settings describe.
+    /// Reads the program, the state space or the regression that the settings describe.
     pub fn load(settings: &Settings) -> Result<Self> {
         Self::load_with(settings, &|path| read_table(path, settings.options().subset.as_deref()))
     }
@@ -80,6 +83,9 @@ impl Model<'static> {
     /// As [`load`](Self::load), but gets each table, with any `subset` already taken, from `read`.
     pub(crate) fn load_with(settings: &Settings, read: &TableReader<'_>) -> Result<Self> {
         match &settings.options().model {
+            Some(path) if state_space::is_state_space(path) => {
+                state_space::load(path, settings.options())
+            }
             Some(path) => program::load(path, settings, read),
             None => regression::load(settings.options(), read),
         }

@@ -47,13 +47,7 @@ pub fn load(path: &Path, settings: &Settings, read: &TableReader<'_>) -> Result<
 }
 
 fn refuse_regression_options(path: &Path, options: &Options) -> Result<()> {
-    let given = [
-        ("formula", options.formula.is_some()),
-        ("family", options.family.is_some()),
-        ("link", options.link.is_some()),
-        ("trials", options.trials.is_some()),
-        ("prior", !options.prior.is_empty()),
-    ];
+    let given = options.for_regressions();
     if let Some((flag, _)) = given.iter().find(|(_, is_given)| *is_given) {
         refuse!(
             "`--{flag}` is for regressions, but {} was given as a Stan program; a table of data \

@@ -25,7 +25,8 @@ impl Run<'_> {
             sink.set_columns(self.stored.specs())?;
         }
         // The check for funnels needs each trajectory's own acceptance probability.
-        let automatic = if self.is_hamiltonian() { 1 } else { thinning(time) };
+        let cannot_pass = self.evidence().cannot_pass();
+        let automatic = if self.is_hamiltonian() || cannot_pass { 1 } else { thinning(time) };
         let thin = *self.state.thin.get_or_insert(self.settings.thin().unwrap_or(automatic));
         if let Some(draws) = self.settings.options().draws {
             return Ok((self.sample_until(draws, sink)?.unwrap_or(StopReason::Draws), None));
