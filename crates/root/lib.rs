@@ -22,6 +22,7 @@
 pub use manychain_diagnostics as diagnostics;
 pub use manychain_engine::*;
 pub use manychain_kernel::{self as kernel, Lanes};
+pub use manychain_report as report;
 pub use manychain_sampler::{
     self as sampler, Column, Density, Move, Moves, Proposal, ProposalKind, Shape, Step, Target,
     TargetError,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgMatches, Args, FromArgMatches, Parser, Subcommand};
-use manychain_engine::{Grid, Keys, Options, Resume, seconds};
+use manychain_engine::{Grid, Keys, Options, Resume, count, seconds};
 
 /// Metropolis-Hastings on hundreds of chains at once, checked and stored as Parquet
 #[derive(Debug, Parser)]
@@ -35,6 +35,9 @@ pub enum Command {
         config: Option<PathBuf>,
         #[command(flatten)]
         options: Box<Options>,
+        /// Also write an HTML page of the run, as report.html in its folder
+        #[arg(long, help_heading = "Display")]
+        report: bool,
     },
 
     /// Compare proposal scalings on a regression or a Stan program
@@ -47,6 +50,9 @@ pub enum Command {
         options: Box<SweepOptions>,
         #[command(flatten)]
         grid: Grid,
+        /// Also write an HTML page of the sweep, beside its table
+        #[arg(long, help_heading = "Display")]
+        report: bool,
     },
 
     /// Run many jobs on shared cores; run it again to carry on
@@ -63,6 +69,9 @@ pub enum Command {
         /// The number of threads [default: all cores]
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
         threads: Option<u16>,
+        /// Also write an HTML page of the jobs, as DIR/report.html
+        #[arg(long, help_heading = "Display")]
+        report: bool,
     },
 
     /// Finish a run, or extend it
@@ -84,6 +93,19 @@ pub enum Command {
         /// Drop the Hastings correction, to show the bias
         #[arg(long)]
         no_hastings: bool,
+    },
+
+    /// Write one HTML page of plots for a run, a sweep, a batch or a file of draws
+    Report {
+        /// The folder of a run, a sweep or a batch, or a file that `summary` reads
+        #[arg(value_name = "RUN|FILE")]
+        path: PathBuf,
+        /// The page [default: report.html in the folder, or NAME.report.html beside the file]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+        /// The number of threads [default: all cores]
+        #[arg(long, value_name = "N", value_parser = count)]
+        threads: Option<u64>,
     },
 
     /// Print a Stan program's log density, gradient and values, as JSON

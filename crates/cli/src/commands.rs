@@ -1,5 +1,7 @@
 //! Each command's one call to the engine. Each returns its exit status.
 
+mod page;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -18,28 +20,39 @@ const RUNS: &str = "runs";
 
 pub fn run(command: Command, output: &Output) -> Result<u8> {
     match command {
-        Command::Sample { config, options } => {
+        Command::Sample { config, options, report } => {
             let settings = Settings::new(with_config(config.as_deref(), *options)?)?;
             let terminal = Terminal::new(output);
             let fit = engine::with_threads(settings.options().threads, || {
                 let model = Model::load(&settings)?;
                 engine::sample_under(Path::new(RUNS), &model, &settings, &terminal)
             })?;
-            conclude(&fit.report, fit.report.shard, None, terminal.close(), output)
+            let status = conclude(&fit.report, fit.report.shard, None, terminal.close(), output)?;
+            let folder = fit.report.out.filter(|folder| report || page::exists(folder));
+            Ok(folder.map_or(status, |folder| {
+                page::add_stored(&folder, status, settings.options().threads)
+            }))
         }
-        Command::Sweep { config, options, grid } => {
-            sweep(with_config(config.as_deref(), options.0)?, &grid, output)
+        Command::Sweep { config, options, grid, report } => {
+            sweep(with_config(config.as_deref(), options.0)?, &grid, report, output)
         }
-        Command::Batch { jobs, out, max_time, threads } => {
-            batch(&jobs, &out, max_time, threads, output)
+        Command::Batch { jobs, out, max_time, threads, report } => {
+            let status = batch(&jobs, &out, max_time, threads, output)?;
+            Ok(if report || page::exists(&out) {
+                page::add_stored(&out, status, None)
+            } else {
+                status
+            })
         }
         Command::Resume { run, request } => {
-            let terminal = Terminal::new(output);
+            let (terminal, had_page) = (Terminal::new(output), page::exists(&run));
             let fit = engine::resume(&run, &request, None, &terminal)?;
             // Shards are extended in turn, so some may not have heard of the new length yet.
             let draws = request.draws.filter(|_| fit.report.shard != request.shard);
-            conclude(&fit.report, request.shard, draws, terminal.close(), output)
+            let status = conclude(&fit.report, request.shard, draws, terminal.close(), output)?;
+            Ok(if had_page { page::add_stored(&run, status, request.threads) } else { status })
         }
+        Command::Report { path, out, threads } => page::run(&path, out, threads, output),
         Command::Summary(request) => request.run(output),
         Command::Exact { space, no_hastings } => {
             output.result(&engine::exact(&space, no_hastings)?, render::exact).map(|()| 0)
@@ -56,7 +69,12 @@ fn with_config(config: Option<&Path>, flags: Options) -> Result<Options> {
     }
 }
 
-fn sweep(options: Options, grid: &Grid, output: &Output) -> Result<u8> {
+fn sweep(options: Options, grid: &Grid, report: bool, output: &Output) -> Result<u8> {
+    if report && options.out.is_none() {
+        return Err(Error::Refused(
+            "`--report` needs `--out`, to have a place for the page".into(),
+        ));
+    }
     // The grid decides these, whatever a config file says.
     let settings = Settings::new(Options { proposal: None, shape: None, scale: None, ..options })?;
     let terminal = Terminal::new(output);
@@ -65,7 +83,10 @@ fn sweep(options: Options, grid: &Grid, output: &Output) -> Result<u8> {
     })?;
     drop(terminal);
     output.result(&sweep, render::sweep)?;
-    Ok(if sweep.winner().is_some() { 0 } else { NOT_CONVERGED })
+    let status = if sweep.winner().is_some() { 0 } else { NOT_CONVERGED };
+    let out = settings.options().out.as_ref().filter(|_| report);
+    Ok(out
+        .map_or(status, |out| page::add(out, status, || Ok(manychain_report::sweep_page(&sweep)))))
 }
 
 fn batch(

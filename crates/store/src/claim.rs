@@ -14,6 +14,9 @@ use crate::files::{create_folder, exists, is_staged, names_in};
 use crate::paths::{self, LOCK, METADATA, SHARDS, SUMMARY, ShardPaths};
 use crate::{Layout, Phase, Result, Shard, StoreError, versioned};
 
+/// The HTML page of the whole run.
+const PAGE: &str = "report.html";
+
 /// The shards that exist in a folder, in order.
 pub(crate) fn shards_in(run: &Path) -> Result<Vec<ShardPaths>> {
     // A newer format may keep its shards elsewhere, so ask its metadata first.
@@ -102,7 +105,9 @@ fn is_accounted_for(entry: &Path, present: &[Shard]) -> bool {
     let is_present = |shard: Shard| present.binary_search(&shard).is_ok();
     let steps: Vec<&str> = entry.iter().filter_map(|step| step.to_str()).collect();
     match steps[..] {
-        [name] => !present.is_empty() && [METADATA, SUMMARY].contains(&name),
+        [name] => {
+            !present.is_empty() && ([METADATA, SUMMARY, PAGE].contains(&name) || is_staged(name))
+        }
         [SHARDS, name] => name == LOCK,
         [SHARDS, shard, name] => {
             name == LOCK

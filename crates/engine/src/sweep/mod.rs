@@ -1,6 +1,7 @@
 //! A grid of proposal scalings, each measured from the same stationary chains.
 
 mod cell;
+mod curve;
 mod efficiency;
 mod findings;
 mod grid;
@@ -11,8 +12,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use manychain_sampler::{Chain, Gaussian, PILOTS, Plan, Problem, ProposalKind, Sampler, Shape};
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+pub use curve::{Curve, Trace};
 pub use grid::Grid;
 
 use crate::control::{Activity, Observer, Progress, with_threads};
@@ -27,7 +29,7 @@ use grid::Series;
 const MIXED_RHAT: f64 = 1.1;
 
 /// How a cell's chains move.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Gait {
@@ -42,7 +44,7 @@ pub enum Gait {
 }
 
 /// One proposal, shape and scale. Each `_se` is a standard error, from the spread over chains.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cell {
     /// The proposal's name.
     pub proposal: String,
@@ -57,8 +59,10 @@ pub struct Cell {
     /// Its standard error.
     pub acceptance_rate_se: f64,
     /// The mean of |L^-1 (x' - x)|^2 over all steps, with L the shape's factor.
+    #[serde(deserialize_with = "curve::null_as_nan")]
     pub esjd: f64,
     /// Its standard error.
+    #[serde(deserialize_with = "curve::null_as_nan")]
     pub esjd_se: f64,
     /// The least ESS of a coordinate's mean, per step (for `hmc`, per leapfrog step). `None`
     /// if the cell was too short to tell.
@@ -95,7 +99,7 @@ impl Cell {
 }
 
 /// The outcome of a sweep.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sweep {
     /// The seed of the warm-up and of every cell.
     pub seed: u64,
@@ -103,8 +107,14 @@ pub struct Sweep {
     pub chains: usize,
     /// Steps of each chain in each cell.
     pub draws: u64,
+    /// The number of unconstrained coordinates.
+    #[serde(default)]
+    pub dimension: usize,
     /// The cells, by proposal, shape and ascending scale.
     pub rows: Vec<Cell>,
+    /// Short traces of each proposal and shape. Only `sweep.json` has them as JSON.
+    #[serde(default, skip_serializing)]
+    pub curves: Vec<Curve>,
     /// What the table shows, in words.
     pub findings: Vec<String>,
     /// Why the table may mislead.
@@ -164,10 +174,13 @@ pub fn sweep(
             destination.keep_draws(model, settings, &start, draws, &mut series)?;
         }
 
+        let curve = |series| Curve::new(model, &start, series, draws);
         let mut sweep = Sweep {
             seed: settings.seed(),
             chains,
             draws,
+            dimension,
+            curves: series.par_iter().map(curve).collect::<Result<_>>()?,
             findings: findings::describe(&series),
             rows: series.into_iter().flat_map(|series| series.cells).collect(),
             warnings: start.warnings,

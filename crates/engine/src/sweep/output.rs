@@ -8,7 +8,7 @@ use manychain_store::{Cells, TableColumn, write_atomically, write_table};
 use super::grid::Series;
 use super::{Cell, Grid, Start, Sweep};
 use crate::checkpoint::{Checkpoint, RunState};
-use crate::config::in_file;
+use crate::config::{in_file, read_text};
 use crate::error::refuse;
 use crate::run::{self, Run};
 use crate::{Model, Options, Result, Settings};
@@ -94,11 +94,22 @@ impl Destination {
     pub fn write(&self, sweep: &Sweep) -> Result<()> {
         write_table(&self.table(), &columns(sweep))?;
         if let Self::Folder { path, .. } = self {
-            let path = path.join("sweep.json");
-            let json = serde_json::to_vec_pretty(sweep).map_err(|error| in_file(&path, error))?;
-            write_atomically(&path, &json)?;
+            let mut json = serde_json::json!(sweep);
+            json["curves"] = serde_json::json!(sweep.curves);
+            write_atomically(&path.join(Sweep::FILE_NAME), format!("{json:#}\n").as_bytes())?;
         }
         Ok(())
+    }
+}
+
+impl Sweep {
+    /// The file in a sweep's folder that holds all of it.
+    pub const FILE_NAME: &str = "sweep.json";
+
+    /// Reads the sweep in a folder.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(Self::FILE_NAME);
+        serde_json::from_str(&read_text(&path)?).map_err(|error| in_file(&path, error))
     }
 }
 
@@ -163,5 +174,19 @@ pub fn sample_command(settings: &Settings, cell: &Cell) -> Result<String> {
         df,
         ..Options::default()
     };
-    Ok(format!("manychain sample {}", options_of(options, cell).to_flags()?))
+    options_of(options, cell).sample_command()
+}
+
+impl Options {
+    /// The shell command that samples with these options.
+    pub fn sample_command(&self) -> Result<String> {
+        Ok(format!("manychain sample {}", self.to_flags()?))
+    }
+}
+
+impl Model<'_> {
+    /// Whether this model, with these data, made the run that has this identity.
+    pub fn made_run(&self, identity: &str) -> bool {
+        identity.starts_with(&self.fingerprint())
+    }
 }

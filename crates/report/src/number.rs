@@ -1,0 +1,53 @@
+//! Numbers as text.
+
+/// What stands for an undefined figure.
+pub const MISSING: &str = "–";
+
+/// The power of ten of a number's first digit.
+pub fn exponent(value: f64) -> i32 {
+    format!("{value:e}").rsplit_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
+}
+
+/// A number down to the digit of 10^`last`, in scientific notation only if it is huge or tiny.
+pub fn down_to(value: f64, last: i32) -> String {
+    let power = exponent(value);
+    if value == 0.0 {
+        "0".into()
+    } else if (-5..7).contains(&power.max(last)) {
+        format!("{value:.*}", (-last).clamp(0, 20) as usize)
+    } else {
+        format!("{value:.*e}", (power - last).clamp(0, 16) as usize)
+    }
+}
+
+pub fn significant(value: f64, digits: i32) -> String {
+    down_to(value, exponent(value) + 1 - digits)
+}
+
+/// An estimate, down to the first digit of its standard error.
+pub fn estimate(value: f64, error: Option<f64>) -> String {
+    match error.filter(|error| error.is_normal()) {
+        Some(error) => down_to(value, exponent(error)),
+        None => significant(value, 4),
+    }
+}
+
+pub fn with_error(value: f64, error: f64) -> String {
+    format!("{} ± {}", estimate(value, Some(error)), significant(error, 1))
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{}%", significant(100.0 * share, 3))
+}
+
+/// A count, with commas between thousands.
+pub fn count(value: usize) -> String {
+    match value {
+        ..1000 => value.to_string(),
+        _ => format!("{},{:03}", count(value / 1000), value % 1000),
+    }
+}
+
+pub fn or_missing(value: Option<f64>, show: impl Fn(f64) -> String) -> String {
+    value.map_or(MISSING.into(), show)
+}
