@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use manychain::kernel::{Purpose, StreamState, Streams};
 
-use crate::support::{SMALL, Sandbox, assert_mentions, assert_moments, copy_folder};
+use crate::support::{SMALL, Sandbox, assert_mentions, assert_moments, copy_folder, number};
 
 /// Independent standard normal draws as CSV, chain after chain, with `edit` applied to each.
 fn normal_draws(chains: usize, edit: impl Fn(usize, usize, f64) -> f64) -> String {
@@ -71,4 +71,116 @@ fn a_table_that_is_not_draws_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.refused("summary small.csv", &["`.chain`", "`draw`"]);
     sandbox.refused("summary absent", &["absent"]);
+}
+
+#[test]
+fn the_order_of_the_rows_changes_nothing() {
+    let sandbox = Sandbox::new();
+    let csv = normal_draws(203, |_, _, x| x);
+    let (header, body) = csv.split_once('\n').unwrap();
+    let mut rows: Vec<_> = body.lines().collect();
+    sandbox.write("by_chain.csv", &csv);
+    rows.sort_by_key(|row| row.split(',').nth(1).unwrap().parse::<u32>().unwrap());
+    sandbox.write("by_draw.csv", format!("{header}\n{}", rows.join("\n")));
+    rows.sort_unstable();
+    sandbox.write("as_text.csv", format!("{header}\n{}", rows.join("\n")));
+    for flags in ["", "--memory 1MiB"] {
+        let [first, rest @ ..] = ["by_chain", "by_draw", "as_text"].map(|file| {
+            sandbox.json(&format!("summary {file}.csv --derive 'x > 1' {flags}"), 0)["parameters"].take()
+        });
+        assert_eq!(rest, [first.clone(), first]);
+    }
+}
+
+/// A file as CmdStan writes it, whose warm-up lies far from its draws.
+fn cmdstan(id: usize, warmup: usize, draws: usize) -> String {
+    let mut values = vec![0.0; 8 * draws];
+    Streams::new(&StreamState::seeded(id as u64, Purpose::Chains, 0..8)).normal(&mut values);
+    let mut csv = format!(
+        "# model = demo_model\n# method = sample (Default)\n#   sample\n#     num_warmup = {}\n\
+         #     save_warmup = {}\n#     thin = 2\n# id = {id}\n\
+         lp__,stepsize__,divergent__,mu,S.1.1,S.2.1\n",
+        2 * warmup.max(1) - 1,
+        warmup > 0
+    );
+    csv += &"-50,1,1,99,99,99\n".repeat(warmup);
+    csv += "# Adaptation terminated\n# Step size = 0.7\n# Diagonal elements:\n# 0.5, 1.1, 0.9\n";
+    for row in values.chunks(8) {
+        writeln!(csv, "{},0.7,0,{:e},{},{}", row[0], row[1], row[2] + 11.0, row[3] + 21.0).unwrap();
+    }
+    csv + "# \n#  Elapsed Time: 0.1 seconds (Warm-up)\n"
+}
+
+#[test]
+fn cmdstan_files_are_chains_without_their_warm_up() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", cmdstan(1, 0, 500));
+    sandbox.write("b.csv", cmdstan(2, 150, 520).replace('\n', "\r\n"));
+    sandbox.write("c.csv", cmdstan(7, 150, 500).replace("# Adaptation terminated\n", ""));
+    let report = sandbox.json("summary a.csv b.csv c.csv", 0);
+    assert!(report["chains"] == 3 && report["draws"] == 500 && report["divergences"] == 0);
+    assert_mentions(&report["notices"], &["150 draws of saved warm-up", "up to 520"]);
+    assert_moments(&report, "mu", 0.0, 1.0);
+    assert_moments(&report, "S[2,1]", 21.0, 1.0);
+    assert_eq!(sandbox.sampled("summary b.csv")["draws"], 520);
+
+    let row = "# \n#  Elapsed";
+    sandbox.write("c.csv", cmdstan(7, 0, 499).replace(row, &format!("0,1,0,NaN,+inf,-inf\n{row}")));
+    let warnings = &sandbox.json("summary a.csv c.csv", 3)["warnings"];
+    assert_mentions(
+        warnings,
+        &["mu (NaN in chain 7 at draw 500)", "S[1,1] (infinite", "S[2,1] (inf"],
+    );
+}
+
+#[test]
+fn files_that_are_not_chains_of_one_run_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", cmdstan(1, 0, 50));
+    for (text, words) in [
+        (cmdstan(2, 0, 50).replace("demo_", "other_"), "`other_model` against `demo_model`"),
+        (cmdstan(2, 0, 50).replace("S.2.1", "S.1.2"), "`S.1.2`"),
+        (cmdstan(2, 0, 50).replace("= sample", "= variational"), "`variational`"),
+        (cmdstan(2, 20, 0), "no draws after warm-up"),
+        (cmdstan(1, 0, 50), "same draws"),
+        (normal_draws(8, |_, _, x| x), "`lp__`"),
+    ] {
+        sandbox.write("b.csv", text);
+        sandbox.refused("summary a.csv b.csv", &["b.csv", words]);
+    }
+}
+
+#[test]
+fn the_table_prints_as_text_csv_and_markdown() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.csv", normal_draws(64, |_, _, x| 5.0 + x));
+    let summary = "summary x.csv --interval 0.9 --derive 'x > 6 || fmin(x, 1) < 0'";
+    let report = sandbox.json(summary, 0);
+    let (x, printed) =
+        (&report["parameters"][0], |flag| sandbox.run(&format!("{summary} {flag}")).stdout);
+
+    // The mean's MCSE is near 0.009, and that of the 5% quantile near 0.02.
+    let text = printed("");
+    let lines: Vec<Vec<_>> = text.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!(lines[2][2..5], ["5%", "50%", "95%"]);
+    assert_eq!(lines[3][1], format!("{:.3}", number(&x["mean"])));
+    assert_eq!(lines[3][3], format!("{:.2}", number(&x["lower"])));
+    let bars = lines[3][10];
+    assert!(bars.starts_with('▁') && bars.ends_with('▁') && bars.contains('█'), "{text}");
+    assert_eq!(lines[4].last(), Some(&"█▂"));
+
+    let csv = printed("--format csv");
+    let rows: Vec<_> = csv.lines().collect();
+    for (title, cell) in rows[0].split(',').zip(rows[1].split(',')).skip(1) {
+        assert_eq!(
+            x[title],
+            serde_json::from_str(cell).unwrap_or(serde_json::Value::Null),
+            "{title}"
+        );
+    }
+    assert!(rows.len() == 3 && rows[2].starts_with("\"x > 6 || fmin(x, 1) < 0\",0.1"), "{csv}");
+    assert_mentions(
+        &printed("--format markdown"),
+        &["\n| x \\> 6 \\|\\| fmin", "\n\nVerdict: converged"],
+    );
 }

@@ -20,10 +20,14 @@ mod autocovariance;
 mod draws;
 mod ess;
 mod fft;
+mod histogram;
+mod indicator;
+mod interval;
 mod moments;
 mod nested;
 mod normal_scores;
 mod ranks;
+mod rare;
 mod series;
 mod sorted;
 mod stragglers;
@@ -33,6 +37,7 @@ mod verdict;
 mod warnings;
 
 pub use draws::Draws;
+pub use interval::Interval;
 pub use summary::{
     BYTES_PER_VALUE, Findings, Summary, Workspace, autocorrelation_time, ess_mean, split_rhat,
     summarize,

@@ -51,6 +51,16 @@ impl Halves {
         Self { parts, within, total: within * (length - 1.0) / length + between }
     }
 
+    /// The draws in a half-chain.
+    pub fn length(&self) -> usize {
+        self.parts[0].count as usize
+    }
+
+    /// The draws in all of them.
+    pub fn count(&self) -> usize {
+        self.length() * self.parts.len()
+    }
+
     /// Split R-hat, `sqrt(var+ / W)`: infinite if the half-chains differ and none moves, `None`
     /// for a constant or for fewer than two draws in a half.
     pub fn rhat(&self) -> Option<f64> {

@@ -27,6 +27,12 @@ impl Series {
         &mut self.buffer[self.start..][..count]
     }
 
+    /// The memory of the table, for other work.
+    pub fn scratch(&mut self, count: usize) -> &mut [f64] {
+        grow(&mut self.buffer, count);
+        &mut self.buffer[..count]
+    }
+
     pub fn values(&self) -> &[f64] {
         &self.buffer[self.start..][..2 * self.length * self.chains]
     }

@@ -97,9 +97,23 @@ impl Sorted {
         self.counts.last().copied().unwrap_or(0)
     }
 
+    /// The number of all draws.
+    pub fn count(&self) -> usize {
+        self.split_count() + self.middle.len()
+    }
+
+    /// The number of draws that meet a `condition` which holds up to some value.
+    pub fn count_while(&self, condition: impl Fn(f64) -> bool) -> usize {
+        let (runs, values) = self.runs();
+        let end = values.partition_point(|&x| condition(x));
+        let in_blocks = self.counts[..end / BLOCK].last().unwrap_or(&0);
+        let in_middle = self.middle.partition_point(|&x| condition(x));
+        in_blocks + total_length(&runs[end / BLOCK * BLOCK..end]) + in_middle
+    }
+
     /// R's default (type 7) quantile of one or more draws, rounded as R rounds it.
     pub fn quantile(&self, probability: f64) -> f64 {
-        let position = 1.0 + (self.split_count() + self.middle.len() - 1) as f64 * probability;
+        let position = 1.0 + (self.count() - 1) as f64 * probability;
         let [low, high] = [position.floor(), position.ceil()].map(|at| self.nth(at as usize - 1));
         let weight = position.fract();
         // Interpolating between equal values can land an ulp off, and so miss a run of ties.
@@ -107,7 +121,7 @@ impl Sorted {
     }
 
     /// The draw with `rank` others before it.
-    fn nth(&self, rank: usize) -> f64 {
+    pub fn nth(&self, rank: usize) -> f64 {
         // Bisect for how many of the first `rank + 1` draws come from the middle iteration.
         let mut taken = (rank + 1).saturating_sub(self.split_count());
         let mut at_most = self.middle.len().min(rank + 1);

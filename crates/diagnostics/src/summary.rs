@@ -3,7 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::ess::{MIN_ITERATIONS, effective_size};
+use crate::histogram::histogram;
+use crate::indicator::indicator_ess;
+use crate::interval::{self, Estimate, Interval};
 use crate::moments::Moments;
+use crate::rare::Rare;
 use crate::stragglers::{self, Straggler};
 use crate::tails::{Undefined, undefined_moment};
 use crate::{Draws, nested::Nested, ranks::Ranks, series::Series};
@@ -41,6 +45,30 @@ pub struct Summary {
     pub rhat: Option<f64>,
     /// Nested R-hat over the start groups, on the raw draws.
     pub rhat_nested: Option<f64>,
+    /// The Monte Carlo standard error of `q2.5`.
+    #[serde(rename = "mcse_q2.5")]
+    pub mcse_q2_5: Option<f64>,
+    /// The Monte Carlo standard error of `q50`.
+    pub mcse_q50: Option<f64>,
+    /// The Monte Carlo standard error of `q97.5`.
+    #[serde(rename = "mcse_q97.5")]
+    pub mcse_q97_5: Option<f64>,
+    /// The lower end of the interval that was asked for.
+    pub lower: Option<f64>,
+    /// Its upper end.
+    pub upper: Option<f64>,
+    /// The Monte Carlo standard error of `lower`.
+    pub mcse_lower: Option<f64>,
+    /// The Monte Carlo standard error of `upper`.
+    pub mcse_upper: Option<f64>,
+    /// The probability in that interval.
+    pub interval: Option<f64>,
+    /// Whether it is the shortest such interval, and not the one with equal tails.
+    #[serde(default)]
+    pub hdi: bool,
+    /// The draws in up to 12 bins of one width, which cover at least 99% of them. It is not stored.
+    #[serde(skip)]
+    pub histogram: Vec<usize>,
     /// What else the verdict needs. It is not stored, so only a fresh summary can be judged.
     #[serde(skip)]
     pub findings: Findings,
@@ -58,6 +86,7 @@ pub struct Findings {
     /// `None` without start groups of several chains.
     pub(crate) groups_disagree: Option<bool>,
     pub(crate) undefined: Option<Undefined>,
+    pub(crate) rare: Option<Rare>,
 }
 
 /// How many draws are of some kind, and where the first is.
@@ -120,7 +149,21 @@ pub struct Workspace {
 impl Workspace {
     /// As [`summarize`].
     pub fn summarize(&mut self, draws: Draws, groups: Option<&[u32]>) -> Summary {
-        let mut summary = Summary::default();
+        self.summarize_with(draws, groups, Interval::USUAL)
+    }
+
+    /// As [`summarize`], with another `interval` from `lower` to `upper`.
+    pub fn summarize_with(
+        &mut self,
+        draws: Draws,
+        groups: Option<&[u32]>,
+        interval: Interval,
+    ) -> Summary {
+        let mut summary = Summary {
+            interval: Some(interval.probability),
+            hdi: interval.shortest,
+            ..Summary::default()
+        };
         summary.findings.iterations = draws.iterations();
         let units = Units::new(draws);
         if units.is_none() {
@@ -131,8 +174,8 @@ impl Workspace {
             return summary;
         }
         self.ranks.rank(draws);
-        [summary.q2_5, summary.q50, summary.q97_5] =
-            [0.025, 0.5, 0.975].map(|p| defined(self.ranks.sorted.quantile(p)));
+        self.add_quantiles(draws, interval, &mut summary);
+        summary.histogram = histogram(&self.ranks.sorted);
         self.add_rank_figures(draws, groups, &mut summary);
         if let Some(units) = units {
             self.add_moments(draws, units, groups, &mut summary);
@@ -161,6 +204,27 @@ impl Workspace {
         Some(series.values().len() as f64 / least)
     }
 
+    /// The usual quantiles and the interval, with their standard errors.
+    fn add_quantiles(&mut self, draws: Draws, interval: Interval, summary: &mut Summary) {
+        let mut quantile = |p| interval::quantile(draws, &self.ranks.sorted, p, &mut self.series);
+        let [low, median, high] = [0.025, 0.5, 0.975].map(&mut quantile);
+        let [lower, upper] = match interval {
+            Interval::USUAL => [low, high],
+            Interval { probability, shortest: false } => {
+                [0.5 - probability / 2.0, 0.5 + probability / 2.0].map(quantile)
+            }
+            Interval { probability, .. } => {
+                interval::shortest(draws, probability, &mut self.series)
+            }
+        };
+        let figures = |Estimate { value, error }| (defined(value), error);
+        (summary.q2_5, summary.mcse_q2_5) = figures(low);
+        (summary.q50, summary.mcse_q50) = figures(median);
+        (summary.q97_5, summary.mcse_q97_5) = figures(high);
+        (summary.lower, summary.mcse_lower) = figures(lower);
+        (summary.upper, summary.mcse_upper) = figures(upper);
+    }
+
     /// R-hat, bulk ESS and the checks of single chains and of start groups.
     fn add_rank_figures(&mut self, draws: Draws, groups: Option<&[u32]>, summary: &mut Summary) {
         let Self { ranks, series } = self;
@@ -177,6 +241,7 @@ impl Workspace {
 
         let (bulk, folded) = (bulk.chains([]), folded.chains([]));
         let findings = &mut summary.findings;
+        findings.rare = Rare::of(draws, &ranks.sorted, median);
         findings.stragglers = stragglers::find(&holds, &bulk, &folded);
         let frozen = bulk.iter().filter(|chain| chain.squares == 0.0).count();
         findings.mostly_frozen = 2 * frozen > draws.chains;
@@ -215,8 +280,7 @@ impl Workspace {
     fn add_tails(&mut self, draws: Draws, summary: &mut Summary) {
         let [lower, upper] = [0.05, 0.95].map(|probability| {
             let quantile = self.ranks.sorted.quantile(probability);
-            let halves = self.series.load(draws, |x| if x <= quantile { 1.0 } else { 0.0 });
-            effective_size(&self.series, &halves)
+            indicator_ess(draws, quantile, probability, &mut self.series)
         });
         summary.ess_tail = lower.zip(upper).map(|(lower, upper)| lower.min(upper));
         if let (Some(median), Some(ess)) = (summary.q50, summary.ess_tail) {

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::ess::MIN_ITERATIONS;
+use crate::stragglers::Symptom;
 use crate::{Summary, warnings};
 
 /// The largest R-hat that passes.
@@ -37,8 +38,12 @@ impl fmt::Display for Verdict {
 pub enum Role {
     /// Sampled and continuous: it must move.
     Parameter,
-    /// Discrete, or computed from the parameters: it may be constant or NaN, with a warning.
+    /// Sampled and discrete: it may be constant, or stay put in a chain, with a warning.
+    Discrete,
+    /// Computed from the parameters: it may be constant or NaN, with a warning.
     Derived,
+    /// Asked of the stored draws: it may be constant, stay put or not be finite, with a warning.
+    Question,
     /// `lp__`: it is constant under a flat density.
     LogDensity,
     /// A column of anybody's file: it may be constant, with a warning.
@@ -64,7 +69,33 @@ impl Quantity<'_> {
 
     fn is_invalid(&self) -> bool {
         let findings = &self.summary.findings;
-        findings.infinite.is_some() || (findings.nan.is_some() && self.role != Role::Derived)
+        match self.role {
+            Role::Question => false,
+            Role::Derived => findings.infinite.is_some(),
+            _ => findings.infinite.is_some() || findings.nan.is_some(),
+        }
+    }
+
+    /// Whether a chain that holds one value for long, or spreads differently, only warns.
+    fn may_stay_put(&self) -> bool {
+        matches!(self.role, Role::Discrete | Role::Question)
+    }
+
+    /// Whether it fails only by a few excursions from one value, whose share is known well enough.
+    fn is_excused(&self, criteria: &Criteria) -> bool {
+        let (Some(rare), Some(ess)) = (self.summary.findings.rare, self.summary.ess_bulk) else {
+            return false;
+        };
+        let fails = self.summary.rhat > Some(MAX_RHAT)
+            || self.least_ess() < Some(criteria.min_ess)
+            || !self.summary.findings.stragglers.is_empty();
+        fails
+            && match self.role {
+                Role::Parameter => false,
+                // Where the chains are is judged by the quantities that it was derived from.
+                Role::Question => true,
+                _ => rare.only_visits && rare.is_known(ess, criteria.min_ess),
+            }
     }
 }
 
@@ -90,9 +121,9 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// One line for each kind of trouble, worst first. A converged run may have some too.
     pub warnings: Vec<String>,
-    /// The largest R-hat of any quantity.
+    /// The largest R-hat of any quantity that the verdict rests on.
     pub worst_rhat: Option<f64>,
-    /// The least bulk or tail ESS of any quantity.
+    /// The least bulk or tail ESS of any of them.
     pub least_ess: Option<f64>,
     /// Whether start groups that differ, or chains that stay stuck, say that running longer is
     /// unlikely to help.
@@ -112,21 +143,31 @@ impl Judgement {
 pub fn judge(quantities: &[Quantity], criteria: &Criteria) -> Judgement {
     use Verdict::{Converged, Invalid, NotConverged};
 
-    let mut judgement = Judgement {
-        verdict: Converged,
-        warnings: Vec::new(),
-        worst_rhat: quantities.iter().filter_map(|q| q.summary.rhat).reduce(f64::max),
-        least_ess: quantities.iter().filter_map(Quantity::least_ess).reduce(f64::min),
-        chains_disagree: false,
-    };
     let mut rest = quantities.to_vec();
     let invalid = take(&mut rest, Quantity::is_invalid);
-    let with_nan = take(&mut rest, |q| q.summary.findings.nan.is_some());
+    let undefined = take(&mut rest, |q| {
+        q.summary.findings.nan.is_some() || q.summary.findings.infinite.is_some()
+    });
     let short = take(&mut rest, |q| q.summary.findings.iterations < MIN_ITERATIONS);
     let mut constant = take(&mut rest, |q| q.summary.rhat.is_none());
     let unmoved = take(&mut constant, |q| q.role == Role::Parameter);
     constant.retain(|q| q.role != Role::LogDensity);
 
+    // Something else must show that the chains mix.
+    let has_witness = rest.iter().any(|q| !q.is_excused(criteria));
+    let rare = take(&mut rest, |q| has_witness && q.is_excused(criteria));
+
+    let mut judgement = Judgement {
+        verdict: Converged,
+        warnings: Vec::new(),
+        worst_rhat: [&rest, &short, &invalid]
+            .into_iter()
+            .flatten()
+            .filter_map(|q| q.summary.rhat)
+            .reduce(f64::max),
+        least_ess: rest.iter().chain(&invalid).filter_map(Quantity::least_ess).reduce(f64::min),
+        chains_disagree: false,
+    };
     judgement.report(Invalid, warnings::non_finite(&invalid, criteria));
     judgement.report(NotConverged, warnings::too_few_draws(&short));
     judgement.report(NotConverged, warnings::unmoved(&unmoved));
@@ -134,7 +175,8 @@ pub fn judge(quantities: &[Quantity], criteria: &Criteria) -> Judgement {
         judgement.report(NotConverged, [warnings::NOTHING_VARIES.to_owned()]);
     }
     judge_mixing(&rest, criteria, &mut judgement);
-    judgement.report(Converged, warnings::derived_nan(&with_nan, criteria));
+    judgement.report(Converged, warnings::undefined(&undefined, criteria));
+    judgement.report(Converged, warnings::rare(&rare));
     rest.retain(|q| q.role != Role::LogDensity);
     judgement.report(Converged, warnings::heavy_tails(&rest));
     judgement.report(Converged, warnings::constant(&constant));
@@ -155,15 +197,19 @@ fn judge_mixing(quantities: &[Quantity], criteria: &Criteria, judgement: &mut Ju
     let mut imprecise = take(&mut rest, |q| q.least_ess() < Some(criteria.min_ess));
     imprecise.sort_by(|a, b| ascending(a.least_ess(), b.least_ess()));
 
-    let mut stragglers = quantities.iter().flat_map(|q| &q.summary.findings.stragglers);
-    judgement.chains_disagree =
-        !frozen.is_empty() || !disagreeing.is_empty() || stragglers.any(|chain| chain.lasting);
+    let (stragglers, tolerated): (Vec<_>, Vec<_>) = (quantities.iter())
+        .flat_map(|q| q.summary.findings.stragglers.iter().map(move |chain| (chain, q)))
+        .partition(|(chain, q)| chain.symptom == Symptom::Apart || !q.may_stay_put());
+    judgement.chains_disagree = !frozen.is_empty()
+        || !disagreeing.is_empty()
+        || stragglers.iter().any(|(chain, _)| chain.lasting);
     let lines = (warnings::mostly_frozen(&frozen).into_iter())
-        .chain(warnings::stragglers(quantities, criteria))
+        .chain(warnings::stragglers(&stragglers, criteria))
         .chain(warnings::disagreement(&disagreeing))
         .chain(warnings::high_rhat(&unmixed, judgement.chains_disagree))
         .chain(warnings::low_ess(&imprecise, criteria));
     judgement.report(Verdict::NotConverged, lines);
+    judgement.report(Verdict::Converged, warnings::stragglers(&tolerated, criteria));
 }
 
 /// Removes and returns the quantities that match.

@@ -19,28 +19,26 @@ pub(crate) const NOTHING_VARIES: &str = "no quantity varies, so nothing shows th
                                          moved; check the sampler and which columns were kept";
 
 pub(crate) fn non_finite(quantities: &[Quantity], criteria: &Criteria) -> Option<String> {
-    let culprits = list(quantities, |q| {
-        let findings = &q.summary.findings;
-        let kinds = [("NaN", findings.nan), ("infinite", findings.infinite)];
-        let places: Vec<String> = (kinds.iter())
-            .filter_map(|&(kind, found)| Some(format!("{kind} {}", place(found?, criteria))))
-            .collect();
-        format!("{} ({})", q.name, places.join("; "))
-    })?;
+    let culprits = list(quantities, |q| places(q, criteria))?;
     Some(format!(
         "draws are not finite for {culprits}; more draws cannot help: look for overflow, a \
          missing bound or an improper posterior"
     ))
 }
 
-pub(crate) fn derived_nan(quantities: &[Quantity], criteria: &Criteria) -> Option<String> {
-    let culprits = list(quantities, |q| {
-        let found = q.summary.findings.nan.map(|found| place(found, criteria));
-        format!("{} ({})", q.name, found.unwrap_or_default())
-    })?;
+pub(crate) fn undefined(quantities: &[Quantity], criteria: &Criteria) -> Option<String> {
+    let culprits = list(quantities, |q| places(q, criteria))?;
     Some(format!(
-        "there is no summary of {culprits}, because of NaN; check that the expression is defined \
-         for every value of the parameters"
+        "there is no mean or sd of {culprits}; check that the expression is defined for every \
+         value of the parameters"
+    ))
+}
+
+pub(crate) fn rare(quantities: &[Quantity]) -> Option<String> {
+    Some(format!(
+        "over 95% of the draws have one value in {}, so R-hat and ESS rest on a few visits to \
+         others and do not count; for the chance of those to more than its MCSE, run longer",
+        names(quantities)?
     ))
 }
 
@@ -72,18 +70,16 @@ pub(crate) fn constant(quantities: &[Quantity]) -> Option<String> {
 }
 
 /// One line for stuck chains and one for outlying ones. A chain is named once, by its worst symptom.
-pub(crate) fn stragglers(quantities: &[Quantity], criteria: &Criteria) -> Vec<String> {
+pub(crate) fn stragglers(found: &[(&Straggler, &Quantity)], criteria: &Criteria) -> Vec<String> {
     let severity = |straggler: &Straggler| match straggler.symptom {
         Symptom::Held(draws) => (Symptom::Held(0), usize::MAX - draws),
         symptom => (symptom, 0),
     };
     let mut by_chain = BTreeMap::new();
-    for quantity in quantities {
-        for straggler in &quantity.summary.findings.stragglers {
-            let worst = by_chain.entry(straggler.chain).or_insert((straggler, quantity));
-            if severity(straggler) < severity(worst.0) {
-                *worst = (straggler, quantity);
-            }
+    for &(straggler, quantity) in found {
+        let worst = by_chain.entry(straggler.chain).or_insert((straggler, quantity));
+        if severity(straggler) < severity(worst.0) {
+            *worst = (straggler, quantity);
         }
     }
     let mut worst: Vec<_> = by_chain.into_values().collect();
@@ -174,6 +170,16 @@ fn rhat(quantity: &Quantity) -> String {
 
 fn number(chain: usize, criteria: &Criteria) -> i64 {
     criteria.chain_numbers.get(chain).copied().unwrap_or(chain as i64 + 1)
+}
+
+/// The name, and where its draws are not finite.
+fn places(quantity: &Quantity, criteria: &Criteria) -> String {
+    let findings = &quantity.summary.findings;
+    let kinds = [("NaN", findings.nan), ("infinite", findings.infinite)];
+    let places: Vec<String> = (kinds.iter())
+        .filter_map(|&(kind, found)| Some(format!("{kind} {}", place(found?, criteria))))
+        .collect();
+    format!("{} ({})", quantity.name, places.join("; "))
 }
 
 fn place(found: Occurrences, criteria: &Criteria) -> String {

@@ -29,7 +29,13 @@ fn expected(case: &str, statistic: &str, tools: &Value) -> Option<f64> {
     if case == "short7" && (statistic.starts_with("ess") || statistic.starts_with("mcse")) {
         return None;
     }
-    let value = ["well_conditioned", "exact", "posterior"].iter().find_map(|key| tools.get(key))?;
+    // ArviZ sorts a NaN last, and carries on.
+    if case == "one_nan" && statistic.starts_with("hdi") {
+        return None;
+    }
+    let value = ["well_conditioned", "exact", "posterior", "arviz"]
+        .iter()
+        .find_map(|key| tools.get(key))?;
     if value == "inf" { Some(f64::INFINITY) } else { value.as_f64() }
 }
 
@@ -48,6 +54,8 @@ fn figures_match_posterior() {
             summarize(draws, groups.as_deref()),
             "{case}: a used workspace differs"
         );
+        let shortest =
+            workspace.summarize_with(draws, None, Interval { probability: 0.95, shortest: true });
         let first_draw = summarize(Draws::new(&values[..chains], chains), groups.as_deref());
         for (statistic, found) in [
             ("mean", summary.mean),
@@ -62,6 +70,8 @@ fn figures_match_posterior() {
             ("rhat", summary.rhat),
             ("rhat_nested", summary.rhat_nested),
             ("rhat_nested_first_draw", first_draw.rhat_nested),
+            ("hdi95_low", shortest.lower),
+            ("hdi95_high", shortest.upper),
             ("ess_mean", ess_mean(draws)),
             ("rhat_split", split_rhat(draws)),
         ] {

@@ -5,31 +5,22 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytesize::ByteSize;
 use manychain_diagnostics::{
-    BYTES_PER_VALUE, Criteria, Draws, Judgement, Quantity, Role, Verdict, Workspace, judge,
+    BYTES_PER_VALUE, Criteria, Draws, Judgement, Quantity, Role, Summary, Verdict, Workspace, judge,
 };
-use manychain_sampler::{PILOTS, tail_acceptance};
-use manychain_store::DrawSet;
+use manychain_sampler::PILOTS;
+use manychain_store::{ColumnKind, ColumnSpec, DrawSet};
 use rayon::prelude::*;
 
+use crate::derive::Derivation;
 use crate::error::refuse;
 use crate::evidence::Evidence;
-use crate::{Parameter, Report, Result, capacity};
+use crate::funnel::{self, Moves};
+use crate::{Parameter, Questions, Report, Result, capacity};
 
 /// A value's own 8 bytes, and what summarising it takes.
 const BYTES_PER_DRAW: u64 = 8 + BYTES_PER_VALUE as u64;
 
 const LOG_DENSITY: &str = "lp__";
-
-/// The position of `accept_stat__` among a run's columns.
-const ACCEPTANCE: usize = 1;
-
-/// Hamiltonian moves out of this share of a parameter's draws, at either end, must be accepted
-/// as often as the first of these, and moves out of a deeper tail as often as the second.
-const TAIL: f64 = 0.01;
-const LEAST_TAIL_ACCEPTANCE: [f64; 2] = [0.6, 0.4];
-
-/// That check looks at the first so many draws.
-const TAIL_ROWS: usize = 1 << 20;
 
 /// The diagnostics of some draws.
 pub(crate) struct Assessment {
@@ -39,86 +30,89 @@ pub(crate) struct Assessment {
     parameters: Vec<Parameter>,
 }
 
+/// One quantity, summarised.
+struct Row {
+    name: String,
+    role: Role,
+    summary: Summary,
+    /// The acceptance in its tail, if that is too low.
+    tail_acceptance: Option<f64>,
+}
+
 impl Assessment {
-    /// Summarises `lp__` and every column whose name does not end in `__`. Without `evidence`, the
-    /// draws are anybody's. If one column exceeds `memory`, evenly spaced iterations stand for it.
+    /// Summarises `lp__`, every column whose name does not end in `__`, and what the `questions`
+    /// derive. Without `evidence`, the draws are anybody's. If one column exceeds `memory`, evenly
+    /// spaced iterations stand for it.
     pub fn of(
         draws: &DrawSet,
         evidence: Option<&Evidence>,
+        questions: &Questions,
         min_ess: f64,
         memory: u64,
     ) -> Result<Self> {
+        let derivations = Derivation::all(&questions.derive, draws.columns())?;
         let numbers: Vec<i64> = draws.chain_numbers().iter().map(|&n| n as i64).collect();
         let grouped = evidence.is_some_and(|e| e.start_groups) && numbers.len() > PILOTS;
         let groups: Vec<u32> = numbers.iter().map(|n| (n % PILOTS as i64) as u32).collect();
-        let is_judged = |name: &str| name == LOG_DENSITY || !name.ends_with("__");
-        let names = draws.columns().iter().map(|column| column.name.as_str());
-        let judged: Vec<_> = names.enumerate().filter(|(_, name)| is_judged(name)).collect();
+        let summarize = |workspace: &mut Workspace, values: &[f64]| {
+            let (draws, groups) = (Draws::new(values, numbers.len()), grouped.then_some(&*groups));
+            workspace.summarize_with(draws, groups, questions.credible_interval())
+        };
 
         let (stride, bytes) = stride_within(numbers.len(), draws.draws() as u64, memory)?;
-        let indices: Vec<_> = judged.iter().map(|&(index, _)| index).collect();
-        let at_once = capacity::usable_memory(memory, bytes * rayon::current_num_threads() as u64)
-            / bytes.max(1);
-        let derived: HashSet<_> =
-            evidence.iter().flat_map(|e| &e.derived).map(String::as_str).collect();
-        let role = |name: &str| match evidence {
-            _ if name == LOG_DENSITY => Role::LogDensity,
-            None => Role::Unknown,
-            Some(_) if derived.contains(name) => Role::Derived,
-            Some(_) => Role::Parameter,
-        };
-        let checks_tails = evidence.is_some_and(|evidence| evidence.hamiltonian);
-        let window = (TAIL_ROWS / numbers.len().max(1)).max(2);
-        let probabilities =
-            checks_tails.then(|| draws.read_first(ACCEPTANCE, window)).transpose()?;
-        let examine = |workspace: &mut Workspace, index: usize| {
-            let mut values = draws.read_column(index, stride)?;
-            let summary =
-                workspace.summarize(Draws::new(&values, numbers.len()), grouped.then_some(&groups));
-            let is_parameter = role(&draws.columns()[index].name) == Role::Parameter;
-            let Some(probabilities) = probabilities.as_ref().filter(|_| is_parameter) else {
-                return Ok((summary, None));
-            };
-            if stride > 1 {
+        let usable = capacity::usable_memory(memory, bytes * rayon::current_num_threads() as u64);
+        let judged = judged_columns(draws.columns(), evidence);
+        let moves = evidence.filter(|e| e.hamiltonian).map(|_| Moves::read(draws)).transpose()?;
+        let mut rows = for_each(&judged, usable / bytes.max(1), |workspace, &(index, role)| {
+            let values = draws.read_column(index, stride)?;
+            let summary = summarize(workspace, &values);
+            let tail_acceptance = match moves.as_ref().filter(|_| role == Role::Parameter) {
+                Some(moves) if stride == 1 => moves.failed_tail(&values, &summary),
                 // Each draw must be followed by the move out of it.
-                values = draws.read_first(index, window)?;
+                Some(moves) => moves.failed_tail(&draws.read_first(index, moves.window)?, &summary),
+                None => None,
+            };
+            Ok(Row { name: draws.columns()[index].name.clone(), role, summary, tail_acceptance })
+        })?;
+        // Half of the memory is for derived columns, and the rest for their inputs or summaries.
+        let at_once = (usable / 2 / (bytes / BYTES_PER_DRAW * 8).max(1)).max(1) as usize;
+        for derivation in &derivations {
+            for batch in derivation.rows.chunks(at_once) {
+                let columns = derivation.evaluate(draws, batch, stride, usable / 2)?;
+                let named: Vec<_> = batch.iter().map(|(name, _)| name).zip(&columns).collect();
+                rows.extend(for_each(&named, usable / 2 / bytes.max(1), |workspace, column| {
+                    let (name, summary) = (column.0.clone(), summarize(workspace, column.1));
+                    Ok(Row { name, role: Role::Question, summary, tail_acceptance: None })
+                })?);
             }
-            // Missing a tail of this share would move an sd by about three standard errors.
-            let deep = (0.5 / summary.ess_bulk.unwrap_or(1.0).sqrt()).min(TAIL);
-            let rates = tail_acceptance(&values, probabilities, numbers.len(), [TAIL, deep]);
-            let failed =
-                rates.into_iter().zip(LEAST_TAIL_ACCEPTANCE).find(|(rate, least)| rate < least);
-            Ok((summary, failed.map(|(rate, _)| rate)))
-        };
-        let (summaries, tails): (Vec<_>, Vec<_>) =
-            for_each_column(&indices, at_once, examine)?.into_iter().unzip();
-
-        let named = || judged.iter().map(|&(_, name)| name).zip(&summaries);
-        let quantities: Vec<_> =
-            named().map(|(name, summary)| Quantity { name, role: role(name), summary }).collect();
-        let mut judgement = judge(&quantities, &Criteria { min_ess, chain_numbers: &numbers });
-        let tails = judged.iter().zip(tails).filter_map(|(&(_, name), rate)| Some((name, rate?)));
-        let funnel = tails.min_by(|a, b| a.1.total_cmp(&b.1));
-        if let Some((name, rate)) = funnel {
-            judgement.verdict = judgement.verdict.max(Verdict::NotConverged);
-            judgement.warnings.insert(0, format!(
-                "only {:.0}% of moves out of a tail of `{name}` are accepted, so the posterior is a \
-                 funnel there and that tail is visited too rarely; write the model in a non-centred \
-                 form, or give `--proposal hmc --shape dense` a smaller `--scale`",
-                100.0 * rate
-            ));
         }
+
+        let mut assessment = Self::judge(rows, &Criteria { min_ess, chain_numbers: &numbers });
         if stride > 1 {
-            judgement.warnings.push(format!(
+            assessment.judgement.warnings.push(format!(
                 "to fit in {}, the summary uses 1 in {stride} draws, so it understates the ESS; \
                  raise `--memory` to use them all",
                 ByteSize(memory)
             ));
         }
-        let rows = named().filter(|&(name, _)| name != LOG_DENSITY);
-        let parameters =
-            rows.map(|(name, row)| Parameter { name: name.into(), summary: row.clone() });
-        Ok(Self { judgement, has_funnel: funnel.is_some(), parameters: parameters.collect() })
+        Ok(assessment)
+    }
+
+    fn judge(rows: Vec<Row>, criteria: &Criteria) -> Self {
+        let quantities: Vec<_> = (rows.iter())
+            .map(|row| Quantity { name: &row.name, role: row.role, summary: &row.summary })
+            .collect();
+        let mut judgement = judge(&quantities, criteria);
+        let tails = rows.iter().filter_map(|row| Some((&row.name, row.tail_acceptance?)));
+        let warning = tails.min_by(|a, b| a.1.total_cmp(&b.1)).map(funnel::warning);
+        let has_funnel = warning.is_some();
+        if let Some(warning) = warning {
+            judgement.verdict = judgement.verdict.max(Verdict::NotConverged);
+            judgement.warnings.insert(0, warning);
+        }
+        let shown = rows.into_iter().filter(|row| row.role != Role::LogDensity);
+        let parameters = shown.map(|Row { name, summary, .. }| Parameter { name, summary });
+        Self { judgement, has_funnel, parameters: parameters.collect() }
     }
 
     pub fn add_to(self, report: &mut Report) {
@@ -126,6 +120,20 @@ impl Assessment {
         report.warnings.extend(self.judgement.warnings);
         report.parameters = self.parameters;
     }
+}
+
+/// The position and the role of each column that the verdict covers.
+fn judged_columns(columns: &[ColumnSpec], evidence: Option<&Evidence>) -> Vec<(usize, Role)> {
+    let derived: HashSet<_> = evidence.iter().flat_map(|e| &e.derived).collect();
+    let role = |ColumnSpec { name, kind }: &ColumnSpec| match evidence {
+        _ if name == LOG_DENSITY => Some(Role::LogDensity),
+        _ if name.ends_with("__") => None,
+        None => Some(Role::Unknown),
+        Some(_) if derived.contains(name) => Some(Role::Derived),
+        Some(_) if *kind == ColumnKind::Float => Some(Role::Parameter),
+        Some(_) => Some(Role::Discrete),
+    };
+    columns.iter().enumerate().filter_map(|(index, column)| Some((index, role(column)?))).collect()
 }
 
 /// The spacing of iterations at which one column fits in `memory`, and the bytes that it takes.
@@ -145,22 +153,23 @@ pub(crate) fn stride_within(chains: usize, draws: u64, memory: u64) -> Result<(u
 }
 
 /// Each of at most `at_once` workers takes one column at a time. The results are in order.
-fn for_each_column<T: Send>(
-    indices: &[usize],
+fn for_each<T: Sync>(
+    columns: &[T],
     at_once: u64,
-    examine: impl Fn(&mut Workspace, usize) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
+    examine: impl Fn(&mut Workspace, &T) -> Result<Row> + Sync,
+) -> Result<Vec<Row>> {
     let next = AtomicUsize::new(0);
     let worker = |_| {
         let (mut workspace, mut done) = (Workspace::default(), Vec::new());
-        while let Some(&index) = indices.get(next.fetch_add(1, Ordering::Relaxed)) {
-            done.push((index, examine(&mut workspace, index)?));
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(column) = columns.get(index) else { return Ok(done) };
+            done.push((index, examine(&mut workspace, column)?));
         }
-        Ok(done)
     };
     let workers = at_once.clamp(1, rayon::current_num_threads() as u64) as usize;
     let shares: Vec<_> = (0..workers).into_par_iter().map(worker).collect::<Result<_>>()?;
     let mut results: Vec<_> = shares.into_iter().flatten().collect();
-    results.sort_by_key(|&(index, _)| index);
+    results.sort_by_cached_key(|&(index, _)| index);
     Ok(results.into_iter().map(|(_, result)| result).collect())
 }

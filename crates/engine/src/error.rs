@@ -42,8 +42,11 @@ pub(crate) use refuse;
 
 /// "; did you mean `x`?" for the known name that is nearest to `name`, or nothing if none is known.
 pub(crate) fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(name, known).map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"))
+}
+
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
     let likeness = |other: &str| strsim::jaro_winkler(&name, &other.to_lowercase());
-    let nearest = known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    nearest.map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"))
+    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }

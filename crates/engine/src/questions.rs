@@ -1,6 +1,7 @@
 //! What a user may ask of the draws beyond the usual figures.
 
 use clap::Args;
+use manychain_diagnostics::Interval;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -33,6 +34,11 @@ impl Questions {
             refuse!("`--interval` is {value}, but must lie between 0 and 1, such as 0.9");
         }
         Ok(())
+    }
+
+    pub(crate) fn credible_interval(&self) -> Interval {
+        let probability = self.interval.unwrap_or(Interval::USUAL.probability);
+        Interval { probability, shortest: self.hdi == Some(true) }
     }
 
     /// These questions, with those of `earlier` in place of what they leave out.

@@ -60,7 +60,7 @@ impl Seconds {
 /// One row of the summary table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parameter {
-    /// The column's name.
+    /// The column's name, or the expression that it was derived by.
     pub name: String,
     /// Its figures.
     #[serde(flatten)]
@@ -113,7 +113,7 @@ pub struct Report {
     pub stop_reason: Option<StopReason>,
     /// Where the time went.
     pub seconds: Seconds,
-    /// Every stored quantity whose name does not end in `__`.
+    /// Every stored quantity whose name does not end in `__`, and then the derived ones.
     pub parameters: Vec<Parameter>,
 }
 
@@ -142,7 +142,7 @@ impl Report {
 type Figure = fn(&Summary) -> Option<f64>;
 
 /// The summary table's numeric columns.
-pub const FIGURES: [(&str, Figure); 11] = [
+pub const FIGURES: [(&str, Figure); 19] = [
     ("mean", |row| row.mean),
     ("sd", |row| row.sd),
     ("q2.5", |row| row.q2_5),
@@ -154,6 +154,14 @@ pub const FIGURES: [(&str, Figure); 11] = [
     ("ess_tail", |row| row.ess_tail),
     ("rhat", |row| row.rhat),
     ("rhat_nested", |row| row.rhat_nested),
+    ("mcse_q2.5", |row| row.mcse_q2_5),
+    ("mcse_q50", |row| row.mcse_q50),
+    ("mcse_q97.5", |row| row.mcse_q97_5),
+    ("lower", |row| row.lower),
+    ("upper", |row| row.upper),
+    ("mcse_lower", |row| row.mcse_lower),
+    ("mcse_upper", |row| row.mcse_upper),
+    ("interval", |row| row.interval),
 ];
 
 /// The columns of `summary.parquet`. `None` gives a row of nulls.
@@ -163,5 +171,9 @@ pub(crate) fn summary_table(rows: &[Option<&Parameter>]) -> Vec<TableColumn> {
         let cells = rows.iter().map(|row| row.and_then(|row| figure(&row.summary)));
         TableColumn::new(name, Cells::Float(cells.collect()))
     };
-    [TableColumn::new("name", Cells::Text(names))].into_iter().chain(FIGURES.map(column)).collect()
+    let hdi = rows.iter().map(|row| row.map(|row| row.summary.hdi)).collect();
+    let mut columns = vec![TableColumn::new("name", Cells::Text(names))];
+    columns.extend(FIGURES.map(column));
+    columns.push(TableColumn::new("hdi", Cells::Boolean(hdi)));
+    columns
 }

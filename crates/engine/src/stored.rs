@@ -79,7 +79,7 @@ impl Stored {
 }
 
 /// `S[2,1]` as `S` and its indices.
-fn split_index(name: &str) -> Option<(&str, Vec<usize>)> {
+pub(crate) fn split_index(name: &str) -> Option<(&str, Vec<usize>)> {
     let (variable, index) = name.strip_suffix(']')?.rsplit_once('[')?;
     Some((variable, index.split(',').map(|i| i.parse().ok()).collect::<Option<_>>()?))
 }

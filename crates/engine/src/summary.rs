@@ -37,7 +37,7 @@ pub fn summarize(
         }
     }
     let began = Instant::now();
-    let draws = DrawSet::from_file(paths[0])?;
+    let draws = DrawSet::from_files(&paths)?;
     let mut report = summarize_draws(&draws, questions, memory)?;
     report.seconds =
         Seconds { summary: began.elapsed().as_secs_f64(), ..report.seconds }.with_total();
@@ -177,7 +177,7 @@ fn assess(
     questions.check()?;
     (report.chains, report.draws) = (draws.chain_numbers().len(), draws.draws());
     report.simd = manychain_kernel::level_name().map_err(|e| Error::Refused(e.to_string()))?.into();
-    Assessment::of(draws, evidence, LEAST_ESS, memory.unwrap_or(DEFAULT_MEMORY))?
+    Assessment::of(draws, evidence, questions, LEAST_ESS, memory.unwrap_or(DEFAULT_MEMORY))?
         .add_to(&mut report);
     evidence.inspect(|evidence| evidence.add_to(&mut report));
     report.seconds =

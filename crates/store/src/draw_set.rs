@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::foreign::ForeignDraws;
 use crate::part::{INDEX_COLUMNS, Parts};
+use crate::thinned::Thinned;
 use crate::{ColumnSpec, Layout, Result, StoreError};
 
 /// The same number of draws from each of some chains. It keeps no file open, and several threads
@@ -92,18 +93,26 @@ impl DrawSet {
     /// # Panics
     /// If there is no column `index`, or `stride` is 0.
     pub fn read_column(&self, index: usize, stride: usize) -> Result<Vec<f64>> {
-        self.read(index, self.draws, stride)
+        self.read_range(index, 0..self.draws, stride)
     }
 
     /// As [`read_column`](Self::read_column), but every one of the first `draws` iterations.
     pub fn read_first(&self, index: usize, draws: usize) -> Result<Vec<f64>> {
-        self.read(index, draws.min(self.draws), 1)
+        self.read_range(index, 0..draws, 1)
     }
 
-    fn read(&self, index: usize, draws: usize, stride: usize) -> Result<Vec<f64>> {
+    /// As [`read_column`](Self::read_column), but of those `iterations` that there are, counted
+    /// from 0. They must begin at a multiple of `stride`.
+    pub fn read_range(
+        &self,
+        index: usize,
+        iterations: Range<usize>,
+        stride: usize,
+    ) -> Result<Vec<f64>> {
         assert!(index < self.columns.len() && stride > 0, "no column {index} at stride {stride}");
         let chains = self.chain_numbers.len();
-        let mut column = Thinned::new(chains, draws, stride);
+        let end = iterations.end.min(self.draws);
+        let mut column = Thinned::new(chains, iterations.start.min(end)..end, stride);
         match &self.source {
             Source::Memory(values) => column.copy_rows(&(0..chains), 0, &values[index]),
             Source::Foreign(foreign) => foreign.read(index, &mut column)?,
@@ -123,12 +132,13 @@ fn read_shard(
     positions: &Range<usize>,
     column: &mut Thinned,
 ) -> Result<()> {
-    let (draws, stride, width) = (column.draws, column.stride, positions.len());
+    let (Range { start, end }, stride, width) =
+        (column.iterations.clone(), column.stride, positions.len());
     let mut first_row = 0;
     for file in &parts.files {
         let is_wanted = |rows: Range<usize>| {
-            let kept = ((first_row + rows.start) / width).next_multiple_of(stride);
-            kept < draws.min((first_row + rows.end).div_ceil(width))
+            let kept = ((first_row + rows.start) / width).max(start).next_multiple_of(stride);
+            kept < end.min((first_row + rows.end).div_ceil(width))
         };
         file.read(leaf, is_wanted, |row, values| {
             column.copy_rows(positions, first_row + row, values);
@@ -136,49 +146,6 @@ fn read_shard(
         first_row += file.rows();
     }
     Ok(())
-}
-
-/// A column being filled in, which keeps every `stride`-th of the first `draws` iterations.
-pub(crate) struct Thinned {
-    values: Vec<f64>,
-    chains: usize,
-    draws: usize,
-    stride: usize,
-}
-
-impl Thinned {
-    fn new(chains: usize, draws: usize, stride: usize) -> Self {
-        let stride = stride.min(draws.max(1));
-        Self { values: vec![0.0; draws.div_ceil(stride) * chains], chains, draws, stride }
-    }
-
-    /// Takes consecutive rows of an iteration-major table of the chains at `positions`.
-    fn copy_rows(&mut self, positions: &Range<usize>, first_row: usize, rows: &[f64]) {
-        let (width, end_row) = (positions.len(), first_row + rows.len());
-        let first = (first_row / width).next_multiple_of(self.stride);
-        for iteration in (first..end_row.div_ceil(width).min(self.draws)).step_by(self.stride) {
-            let start = first_row.max(iteration * width);
-            let run = &rows[start - first_row..end_row.min((iteration + 1) * width) - first_row];
-            let chain = positions.start + start - iteration * width;
-            self.values[iteration / self.stride * self.chains + chain..][..run.len()]
-                .copy_from_slice(run);
-        }
-        if self.stride > 1 {
-            for (row, &value) in (first_row..).zip(rows).filter(|(_, value)| !value.is_finite()) {
-                self.set(positions.start + row % width, row / width, value);
-            }
-        }
-    }
-
-    /// Takes one value, given the positions of its chain and its iteration.
-    pub fn set(&mut self, chain: usize, iteration: usize, value: f64) {
-        if iteration < self.draws && (iteration.is_multiple_of(self.stride) || !value.is_finite()) {
-            let slot = &mut self.values[iteration / self.stride * self.chains + chain];
-            if slot.is_finite() {
-                *slot = value;
-            }
-        }
-    }
 }
 
 /// The iterations in a block that must have `count` columns, each of whole iterations.

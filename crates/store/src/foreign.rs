@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use manychain_table::{Format, Table, Values, format_of};
 
-use crate::draw_set::{Source, Thinned};
+use crate::cmdstan::{Chain, LOG_DENSITY};
+use crate::draw_set::Source;
 use crate::files::names_in;
 use crate::layout::{CHAIN, DRAW, ITERATION};
 use crate::parquet_file::ParquetFile;
 use crate::part::Footer;
-use crate::row_order::RowOrder;
+use crate::row_order::{Places, RowOrder, common_length};
+use crate::thinned::Thinned;
 use crate::{ColumnKind, ColumnSpec, DrawSet, Result, StoreError};
 
 /// The pairs of columns that may index draws: R's `posterior`'s, then ArviZ's.
@@ -26,9 +28,15 @@ pub(crate) struct ForeignDraws {
 
 impl ForeignDraws {
     pub fn read(&self, index: usize, column: &mut Thinned) -> Result<()> {
-        self.rows.read(self.positions[index], |first_row, values| {
-            for (&(chain, iteration), &value) in self.order.places[first_row..].iter().zip(values) {
-                column.set(chain as usize, iteration as usize, value);
+        let (chains, length) = (self.order.chain_numbers.len(), self.order.lengths[0]);
+        let mut pending = Vec::new();
+        self.rows.read(self.positions[index], |first_row, values| match &self.order.places {
+            Places::ByIteration => column.copy_rows(&(0..chains), first_row, values),
+            Places::ByChain => column.copy_chains(length, first_row, values, &mut pending),
+            Places::Listed(places) => {
+                for (&(chain, iteration), &value) in places[first_row..].iter().zip(values) {
+                    column.set(chain as usize, iteration as usize, value);
+                }
             }
         })
     }
@@ -36,7 +44,8 @@ impl ForeignDraws {
 
 impl DrawSet {
     /// Reads a table of draws indexed by `.chain` and `.iteration`, or by `chain` and `draw`: a
-    /// Parquet file or a folder of them, which stay on the disk, or a CSV or Arrow file.
+    /// Parquet file or a folder of them, which stay on the disk, or a CSV or Arrow file. Without
+    /// an index, a CSV file is one chain of CmdStan's.
     ///
     /// Chains and iterations are put in numeric order, and longer chains are cut to the shortest.
     /// Row numbers and columns that are not numeric are left out.
@@ -46,21 +55,29 @@ impl DrawSet {
         let fields = rows.fields();
         let find = |name| fields.iter().position(|field| field.name == name);
         let index = INDEX_NAMES.iter().find_map(|&[a, b]| Some([find(a)?, find(b)?]));
+        if index.is_none()
+            && find(LOG_DENSITY).is_some()
+            && format_of(path).ok() == Some(Format::Delimited)
+        {
+            let Rows::Memory(table) = rows else { unreachable!("text is read into memory") };
+            return Self::from_chains(&[Chain::new(path, table)?]);
+        }
         let index = index.ok_or_else(|| {
             refuse(format!(
                 "it needs columns named `{CHAIN}` and `{ITERATION}`, or `chain` and `draw`, to \
-                 say which draw each row is"
+                 say which draw each row is, or `{LOG_DENSITY}` as in one chain of CmdStan's"
             ))
         })?;
 
-        let [chain, iteration] = index.map(|position| {
+        let read_index = |position: usize| {
             let Field { name, content } = &fields[position];
             match content {
                 Content::Numeric(_) => rows.read_all(position).map(|values| (*name, values)),
                 Content::Unusable(reason) => Err(refuse((*reason).to_owned())),
                 Content::Other => Err(refuse(format!("`{name}` must hold whole numbers"))),
             }
-        });
+        };
+        let (chain, iteration) = rayon::join(|| read_index(index[0]), || read_index(index[1]));
         let (chain, iteration) = (chain?, iteration?);
         let order =
             RowOrder::new((chain.0, &chain.1), (iteration.0, &iteration.1)).map_err(refuse)?;
@@ -85,7 +102,7 @@ impl DrawSet {
         if !skipped.is_empty() {
             notices.push(format!("left out, as not plain numbers: `{}`", skipped.join("`, `")));
         }
-        let (draws, cut) = order.common_length();
+        let (draws, cut) = common_length(&order.lengths, &order.chain_numbers);
         notices.extend(cut);
         let chain_numbers = order.chain_numbers.clone();
         let source = Source::Foreign(ForeignDraws { rows, positions, order });

@@ -8,6 +8,7 @@
 
 mod checkpoint;
 mod claim;
+mod cmdstan;
 mod draw_set;
 mod error;
 mod files;
@@ -21,6 +22,7 @@ mod paths;
 mod row_order;
 mod small_table;
 mod stream;
+mod thinned;
 mod versioned;
 mod writer;
 

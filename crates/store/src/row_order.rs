@@ -3,12 +3,22 @@
 /// Where each row of a table belongs.
 #[derive(Debug)]
 pub(crate) struct RowOrder {
-    /// For each row, the rank of its chain, and its rank within that chain.
-    pub places: Vec<(u32, u32)>,
+    pub places: Places,
     /// Ascending.
     pub chain_numbers: Vec<usize>,
     /// The number of rows of each chain.
-    lengths: Vec<usize>,
+    pub lengths: Vec<usize>,
+}
+
+/// The order of the rows.
+#[derive(Debug)]
+pub(crate) enum Places {
+    /// Ascending chains of one length, one after another.
+    ByChain,
+    /// Whole iterations, one after another.
+    ByIteration,
+    /// For each row, the rank of its chain, and its rank within that chain.
+    Listed(Vec<(u32, u32)>),
 }
 
 /// The name and the values of a column that indexes the draws.
@@ -22,6 +32,16 @@ impl RowOrder {
             Ok(rows) => rows,
             Err(_) => return Err(format!("it has more than {} rows; thin it first", u32::MAX)),
         };
+        if let Some((numbers, steps)) = grid(chain.1, iteration.1)
+            && let Some(order) = Self::regular(Places::ByChain, &numbers, steps)
+        {
+            return Ok(order);
+        }
+        if let Some((steps, numbers)) = grid(iteration.1, chain.1)
+            && let Some(order) = Self::regular(Places::ByIteration, numbers, &steps)
+        {
+            return Ok(order);
+        }
         // Some samplers give warm-up negative iterations.
         check_whole(chain, 0.0)?;
         check_whole(iteration, -MAX_EXACT)?;
@@ -41,30 +61,52 @@ impl RowOrder {
                 iteration.0
             ));
         }
-        let mut order =
-            Self { places: vec![(0, 0); sorted.len()], chain_numbers: vec![], lengths: vec![] };
+        let (mut places, mut chain_numbers, mut lengths) =
+            (vec![(0, 0); sorted.len()], vec![], vec![]);
         for (rank, rows) in (0..).zip(sorted.chunk_by(|a, b| key(a).0 == key(b).0)) {
-            order.chain_numbers.push(key(&rows[0]).0);
-            order.lengths.push(rows.len());
+            chain_numbers.push(key(&rows[0]).0);
+            lengths.push(rows.len());
             for (within, &row) in (0..).zip(rows) {
-                order.places[row as usize] = (rank, within);
+                places[row as usize] = (rank, within);
             }
         }
-        Ok(order)
+        Ok(Self { places: Places::Listed(places), chain_numbers, lengths })
     }
 
-    /// The length of the shortest chain, and a notice if some are longer.
-    pub fn common_length(&self) -> (usize, Option<String>) {
-        let chains = self.lengths.iter().zip(&self.chain_numbers);
-        let (&shortest, number) = chains.min().expect("there is a row");
-        let notice = self.lengths.iter().max().filter(|&&longest| longest > shortest).map(|longest| {
-            format!(
-                "the chains differ in length, up to {longest} draws; only the first {shortest} of \
-                 each are used, as many as chain {number} has"
-            )
-        });
-        (shortest, notice)
+    /// The order of a full grid, if its numbers are valid and ascend.
+    fn regular(places: Places, chains: &[f64], iterations: &[f64]) -> Option<Self> {
+        let is_valid = |numbers: &[f64], least| {
+            check_whole(("", numbers), least).is_ok() && numbers.is_sorted_by(|a, b| a < b)
+        };
+        (is_valid(chains, 0.0) && is_valid(iterations, -MAX_EXACT)).then(|| Self {
+            places,
+            chain_numbers: chains.iter().map(|&number| number as usize).collect(),
+            lengths: vec![iterations.len(); chains.len()],
+        })
     }
+}
+
+/// The values of two columns, if `fast` runs through the same ones for each value of `slow`.
+fn grid<'a>(slow: &[f64], fast: &'a [f64]) -> Option<(Vec<f64>, &'a [f64])> {
+    let first = &fast[..slow.iter().take_while(|&&value| value == slow[0]).count().max(1)];
+    let is_regular = |(slow, fast): (&[f64], &[f64])| {
+        fast == first && slow.iter().all(|&value| value == slow[0])
+    };
+    let mut blocks = slow.chunks(first.len()).zip(fast.chunks(first.len()));
+    blocks.all(is_regular).then(|| (slow.iter().step_by(first.len()).copied().collect(), first))
+}
+
+/// The length of the shortest chain, and a notice if some are longer.
+pub(crate) fn common_length(lengths: &[usize], numbers: &[usize]) -> (usize, Option<String>) {
+    let chains = lengths.iter().zip(numbers);
+    let (&shortest, number) = chains.min().expect("there is a row");
+    let notice = lengths.iter().max().filter(|&&longest| longest > shortest).map(|longest| {
+        format!(
+            "the chains differ in length, up to {longest} draws; only the first {shortest} of \
+                 each are used, as many as chain {number} has"
+        )
+    });
+    (shortest, notice)
 }
 
 /// Beyond 2^53, different integers become one `f64`.

@@ -3,6 +3,7 @@
 mod batch;
 mod exact;
 mod report;
+mod summary;
 mod sweep;
 
 use std::path::Path;
@@ -12,6 +13,7 @@ use unicode_width::UnicodeWidthStr;
 pub use batch::batch;
 pub use exact::exact;
 pub use report::report;
+pub use summary::{csv, markdown};
 pub use sweep::sweep;
 
 /// The power of ten of a number's first digit.

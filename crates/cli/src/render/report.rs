@@ -2,33 +2,42 @@
 
 use manychain_engine::{Parameter, Report, Verdict};
 
-use super::{exponent, printable, significant, table};
+use super::summary::{cells, titles};
+use super::{printable, significant, table};
 
-/// Past this many quantities, the table shows the first ones only.
-const MOST_ROWS: usize = 200;
+/// Of more quantities, the table shows so many first ones, and so many last: the derived rows.
+const SHOWN: (usize, usize) = (180, 20);
 
 /// What was run, the summary table and the verdict.
 pub fn report(report: &Report) -> String {
     let mut sections = vec![overview(report)];
-    if !report.parameters.is_empty() {
-        let header =
-            ["", "mean", "sd", "2.5%", "50%", "97.5%", "mcse", "ess_bulk", "ess_tail", "rhat"];
-        let mut text = table(&header, report.parameters.iter().take(MOST_ROWS).map(row));
-        if let Some(more) = report.parameters.len().checked_sub(MOST_ROWS).filter(|&more| more > 0)
-        {
-            text += &format!("\n... and {more} more, which `--json` shows");
-        }
-        sections.push(text);
-    }
-    let mut lines = vec![match report.verdict {
-        Some(Verdict::Converged) => "Verdict: converged".into(),
-        Some(verdict) => format!("Verdict: {verdict}. Do not rely on these draws."),
-        None => "Verdict: none, since the draws were not checked".into(),
-    }];
+    sections.extend((!report.parameters.is_empty()).then(|| summary(&report.parameters)));
+    let mut lines = vec![verdict(report)];
     lines.extend(report.warnings.iter().map(|warning| format!("  - {}", printable(warning))));
     lines.extend(report.out.iter().map(|out| format!("Draws: {}", out.join("draws").display())));
     sections.push(lines.join("\n"));
     sections.join("\n\n")
+}
+
+fn summary(rows: &[Parameter]) -> String {
+    let (first, rest) = rows.split_at(rows.len().min(SHOWN.0));
+    let (hidden, last) = rest.split_at(rest.len().saturating_sub(SHOWN.1));
+    let mut shown: Vec<_> = first.iter().chain(last).map(cells).collect();
+    // The histograms start in one column.
+    let histograms: Vec<_> = shown.iter_mut().filter_map(Vec::pop).collect();
+    let titles = titles(rows);
+    let titles: Vec<_> = titles[..titles.len() - 1].iter().map(String::as_str).collect();
+    let mut lines: Vec<_> = table(&titles, shown.into_iter()).lines().map(String::from).collect();
+    for (line, histogram) in lines[1..].iter_mut().zip(histograms) {
+        *line = format!("{line}  {histogram}").trim_end().into();
+    }
+    if !hidden.is_empty() {
+        lines.insert(
+            1 + first.len(),
+            format!("... and {} more, which `--json` shows", hidden.len()),
+        );
+    }
+    lines.join("\n")
 }
 
 fn overview(report: &Report) -> String {
@@ -48,21 +57,10 @@ fn overview(report: &Report) -> String {
     format!("{}\n{}", run.join(", "), kernel.join(", ")).trim_end().to_owned()
 }
 
-fn row(Parameter { name, summary }: &Parameter) -> Vec<String> {
-    let cell = |value: Option<f64>, show: &dyn Fn(f64) -> String| value.map_or("-".into(), show);
-    // Down to the second digit of the MCSE, or failing that the third of the sd.
-    let unit = summary.mcse_mean.or(summary.sd.map(|sd| sd / 10.0)).filter(|unit| unit.is_normal());
-    let estimate = |value: f64| match unit {
-        Some(unit) => significant(value, (exponent(value) - exponent(unit) + 2).clamp(0, 17)),
-        None => significant(value, 6),
-    };
-    let estimates = [summary.mean, summary.sd, summary.q2_5, summary.q50, summary.q97_5];
-    let mut cells = vec![printable(name)];
-    cells.extend(estimates.map(|value| cell(value, &estimate)));
-    cells.push(cell(summary.mcse_mean, &|mcse| significant(mcse, 2)));
-    cells.extend(
-        [summary.ess_bulk, summary.ess_tail].map(|ess| cell(ess, &|ess| format!("{ess:.0}"))),
-    );
-    cells.push(cell(summary.rhat, &|rhat| format!("{rhat:.3}")));
-    cells
+pub(super) fn verdict(report: &Report) -> String {
+    match report.verdict {
+        Some(Verdict::Converged) => "Verdict: converged".into(),
+        Some(verdict) => format!("Verdict: {verdict}. Do not rely on these draws."),
+        None => "Verdict: none, since the draws were not checked".into(),
+    }
 }

@@ -87,7 +87,14 @@ fn extreme_scales_change_nothing_but_the_units() {
         for figure in [mean, sd, q2_5, q50, q97_5, mcse_mean, mcse_sd] {
             *figure = figure.map(|figure| figure / scale);
         }
-        assert_eq!(found, plain);
+        let Summary {
+            mcse_q2_5, mcse_q50, mcse_q97_5, lower, upper, mcse_lower, mcse_upper, ..
+        } = &mut found;
+        for figure in [mcse_q2_5, mcse_q50, mcse_q97_5, lower, upper, mcse_lower, mcse_upper] {
+            *figure = figure.map(|figure| figure / scale);
+        }
+        // Such large numbers are all whole, which changes the bins.
+        assert_eq!(Summary { histogram: plain.histogram.clone(), ..found }, plain);
     }
 }
 
@@ -105,5 +112,5 @@ fn figures_are_pinned_to_the_bit() {
     // The second is slow enough to need the Fourier transform.
     let found =
         [digest(Process::Walk(2.4), 67, 301), digest(Process::Autoregressive(0.999), 5, 2000)];
-    assert_eq!(found, [4938798694011215260, 8766611963778815987]);
+    assert_eq!(found, [1582829570373765989, 7558761773865997962]);
 }

@@ -1,7 +1,9 @@
 //! Tests on simulated chains, whose right answers are known.
 
 mod closed_forms;
+mod discrete;
 mod false_alarms;
+mod intervals;
 mod naive;
 mod processes;
 mod stragglers;

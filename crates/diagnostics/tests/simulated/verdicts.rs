@@ -125,7 +125,7 @@ fn only_heavy_tails_warn_of_undefined_moments() {
 fn summaries_and_verdicts_serialise_under_their_public_names() {
     let summary = summarize(Draws::new(&[1.0, 1.0], 2), None);
     let text = serde_json::to_string(&summary).unwrap();
-    let expected = r#"{"mean":1.0,"sd":0.0,"q2.5":1.0,"q50":1.0,"q97.5":1.0,"mcse_mean":null,"mcse_sd":null,"ess_bulk":null,"ess_tail":null,"rhat":null,"rhat_nested":null}"#;
+    let expected = r#"{"mean":1.0,"sd":0.0,"q2.5":1.0,"q50":1.0,"q97.5":1.0,"mcse_mean":null,"mcse_sd":null,"ess_bulk":null,"ess_tail":null,"rhat":null,"rhat_nested":null,"mcse_q2.5":null,"mcse_q50":null,"mcse_q97.5":null,"lower":1.0,"upper":1.0,"mcse_lower":null,"mcse_upper":null,"interval":0.95,"hdi":false}"#;
     assert_eq!(text, expected);
     assert_eq!(serde_json::from_str::<Summary>(&text).unwrap().q97_5, Some(1.0));
     assert_eq!(serde_json::to_string(&NotConverged).unwrap(), r#""not_converged""#);

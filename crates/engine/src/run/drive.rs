@@ -139,7 +139,14 @@ impl Run<'_> {
         self.show(Activity::Checking, self.sampler.sampling_steps(), None);
         let (evidence, settings) = (self.evidence(), self.settings);
         let assess = |draws: &DrawSet| {
-            Assessment::of(draws, Some(&evidence), settings.ess_goal(), settings.memory())
+            let questions = &settings.options().questions;
+            Assessment::of(
+                draws,
+                Some(&evidence),
+                questions,
+                settings.ess_goal(),
+                settings.memory(),
+            )
         };
         let assessment = sink.with_draws(assess)?;
         self.state.seconds.summary += self.lap();

@@ -12,6 +12,7 @@ use manychain_store::{DrawSet, ShardWriter, check_column_names};
 
 use crate::checkpoint::{Checkpoint, RunState};
 use crate::control::{Observer, with_threads};
+use crate::derive::Derivation;
 use crate::evidence::Evidence;
 use crate::report::summary_table;
 use crate::sink::{Sink, Writer};
@@ -123,6 +124,8 @@ impl<'a> Run<'a> {
             && model.target().has_gradient()
             && model.proposal().is_none();
         stored.trajectories = kind == ProposalKind::Hmc || (may_be_hmc && settings.saves_warmup());
+        // A bad expression is refused now, and not once the draws are there.
+        Derivation::all(&settings.options().questions.derive, &stored.specs())?;
         let notices = [model.notices(), &check_column_names(&stored.specs())?].concat();
         notices.iter().for_each(|notice| observer.notice(notice));
         capacity::check_sampler(model, settings, stored.columns.len())?;

@@ -1,0 +1,104 @@
+//! The summary table: for the terminal, as Markdown and as CSV.
+
+use manychain_engine::{FIGURES, Parameter, Report, Summary};
+
+use super::{exponent, printable, significant};
+
+/// The titles of the columns that [`cells`] fills.
+pub fn titles(rows: &[Parameter]) -> Vec<String> {
+    let first = rows.first().map(|row| &row.summary);
+    let share = first.and_then(|row| row.interval).unwrap_or(0.95);
+    // Through single precision, so that 5% is not 4.999999999999999%.
+    let percent = |share: f64| format!("{}%", (100.0 * share) as f32);
+    let [lower, upper] = match first.is_some_and(|row| row.hdi) {
+        true => ["low", "high"].map(|end| format!("hdi{}_{end}", percent(share))),
+        false => [0.5 - share / 2.0, 0.5 + share / 2.0].map(percent),
+    };
+    let titles = ["", "mean", "sd", &lower, "50%", &upper, "mcse", "ess_bulk", "ess_tail", "rhat"];
+    titles.into_iter().chain([""]).map(String::from).collect()
+}
+
+/// One row: the name, the figures as far as they are known, and the histogram.
+pub fn cells(Parameter { name, summary: row }: &Parameter) -> Vec<String> {
+    let cell = |value: Option<f64>, show: &dyn Fn(f64) -> String| value.map_or("-".into(), show);
+    let estimates = [
+        (row.mean, row.mcse_mean),
+        (row.sd, row.mcse_sd),
+        (row.lower, row.mcse_lower),
+        (row.q50, row.mcse_q50),
+        (row.upper, row.mcse_upper),
+    ];
+    let mut cells = vec![printable(name)];
+    cells.extend(estimates.map(|(value, error)| cell(value, &|value| rounded(value, error, row))));
+    cells.push(cell(row.mcse_mean, &|mcse| significant(mcse, 2)));
+    cells.extend([row.ess_bulk, row.ess_tail].map(|ess| cell(ess, &|ess| format!("{ess:.0}"))));
+    cells.push(cell(row.rhat, &|rhat| format!("{rhat:.3}")));
+    cells.push(bars(&row.histogram));
+    cells
+}
+
+/// Down to the first digit of its standard error, or failing that to the second of the sd.
+fn rounded(value: f64, error: Option<f64>, row: &Summary) -> String {
+    let error = error.filter(|error| error.is_normal());
+    if value.fract() == 0.0 && value.abs() < 1e9 && (error.is_none() || value.abs() >= 1.0) {
+        return format!("{}", value + 0.0);
+    }
+    let Some(unit) = error.or(row.sd.map(|sd| sd / 10.0)).filter(|unit| unit.is_normal()) else {
+        return significant(value, 6);
+    };
+    let text = match exponent(unit) {
+        place @ -9..=0 if value.abs() < 1e9 => format!("{value:.*}", place.unsigned_abs() as usize),
+        place => significant(value, (exponent(value) - place + 1).clamp(1, 17)),
+    };
+    text.strip_prefix('-').filter(|size| size.parse() == Ok(0.0)).unwrap_or(&text).into()
+}
+
+/// Only an empty bin is blank.
+fn bars(counts: &[usize]) -> String {
+    const HEIGHTS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let most = counts.iter().copied().max().unwrap_or(0).max(1);
+    let height = |count: usize| ((8 * count + most / 2) / most).max(count.min(1));
+    counts.iter().map(|&count| HEIGHTS[height(count)]).collect()
+}
+
+/// Every row, rounded as in the terminal, and then the verdict.
+pub fn markdown(report: &Report) -> String {
+    let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
+    let titles = titles(&report.parameters);
+    let rule = format!("|---|{}---|", "--:|".repeat(titles.len() - 2));
+    let row = |row: &Parameter| {
+        let mut cells = cells(row);
+        cells[0] = escaped(&cells[0]);
+        // Markdown would close up the empty bins.
+        cells[titles.len() - 1] = cells[titles.len() - 1].replace(' ', "\u{2003}");
+        line(cells)
+    };
+    let mut lines = vec![line(titles.clone()), rule];
+    lines.extend(report.parameters.iter().map(row));
+    lines.extend([String::new(), super::report::verdict(report)]);
+    lines.extend((!report.warnings.is_empty()).then(String::new));
+    lines.extend(report.warnings.iter().map(|text| format!("- {}", escaped(&printable(text)))));
+    lines.join("\n")
+}
+
+/// Text that Markdown shows as it is.
+fn escaped(text: &str) -> String {
+    let show = |c: char| if "\\`*_[]<>|&~$!".contains(c) { format!("\\{c}") } else { c.into() };
+    text.chars().map(show).collect()
+}
+
+/// The columns of `summary.parquet`, unrounded. What is undefined is an empty cell.
+pub fn csv(report: &Report) -> String {
+    let titles = ["name"].into_iter().chain(FIGURES.map(|(title, _)| title)).chain(["hdi"]);
+    let row = |Parameter { name, summary }: &Parameter| {
+        let figures =
+            FIGURES.map(|(_, of)| of(summary).map_or(String::new(), |x| format!("{x:?}")));
+        [&[name.clone()][..], &figures, &[summary.hdi.to_string()]].concat()
+    };
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let mut records =
+        [titles.map(String::from).collect()].into_iter().chain(report.parameters.iter().map(row));
+    let written = records.try_for_each(|record: Vec<String>| writer.write_record(record));
+    let bytes = written.ok().and(writer.into_inner().ok()).expect("memory takes every write");
+    String::from_utf8_lossy(&bytes).trim_end().to_owned()
+}

@@ -1,0 +1,52 @@
+//! Whether Hamiltonian moves are accepted in the tails of each parameter as they are elsewhere.
+
+use manychain_diagnostics::Summary;
+use manychain_sampler::tail_acceptance;
+use manychain_store::DrawSet;
+
+use crate::Result;
+
+/// The position of `accept_stat__` among a run's columns.
+const ACCEPTANCE: usize = 1;
+
+/// Hamiltonian moves out of this share of a parameter's draws, at either end, must be accepted
+/// as often as the first of these, and moves out of a deeper tail as often as the second.
+const TAIL: f64 = 0.01;
+const LEAST_TAIL_ACCEPTANCE: [f64; 2] = [0.6, 0.4];
+
+/// The check looks at the first so many draws.
+const TAIL_ROWS: usize = 1 << 20;
+
+/// The acceptance probabilities of a run's first moves.
+pub(crate) struct Moves {
+    /// How many iterations are looked at.
+    pub window: usize,
+    chains: usize,
+    probabilities: Vec<f64>,
+}
+
+impl Moves {
+    pub fn read(draws: &DrawSet) -> Result<Self> {
+        let chains = draws.chain_numbers().len();
+        let window = (TAIL_ROWS / chains.max(1)).max(2);
+        Ok(Self { window, chains, probabilities: draws.read_first(ACCEPTANCE, window)? })
+    }
+
+    /// The acceptance in a tail of these consecutive draws, if it is too low.
+    pub fn failed_tail(&self, values: &[f64], summary: &Summary) -> Option<f64> {
+        // Missing a tail of this share would move an sd by about three standard errors.
+        let deep = (0.5 / summary.ess_bulk.unwrap_or(1.0).sqrt()).min(TAIL);
+        let rates = tail_acceptance(values, &self.probabilities, self.chains, [TAIL, deep]);
+        let mut rates = rates.into_iter().zip(LEAST_TAIL_ACCEPTANCE);
+        rates.find(|(rate, least)| rate < least).map(|(rate, _)| rate)
+    }
+}
+
+pub(crate) fn warning((name, rate): (&String, f64)) -> String {
+    format!(
+        "only {:.0}% of moves out of a tail of `{name}` are accepted, so the posterior is a funnel \
+         there and that tail is visited too rarely; write the model in a non-centred form, or give \
+         `--proposal hmc --shape dense` a smaller `--scale`",
+        100.0 * rate
+    )
+}
