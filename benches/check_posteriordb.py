@@ -15,7 +15,6 @@ import subprocess
 import sys
 import tempfile
 import warnings
-import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,8 @@ from typing import Any
 import numpy as np
 import stanli  # type: ignore[import-untyped, unused-ignore]
 from numpy.typing import NDArray
+
+from harness.posteriors import posteriors
 
 Vector = NDArray[np.float64]
 
@@ -164,48 +165,42 @@ def main() -> int:
     parser.add_argument("--only", default="", help="the posteriors whose names contain this")
     options = parser.parse_args()
     warnings.simplefilter("ignore", RuntimeWarning)
-    database = options.posteriordb / "posterior_database"
     references = (
         json.loads(gzip.decompress(options.references.read_bytes())) if options.references else {}
     )
 
-    files = sorted(file for file in database.glob("posteriors/*.json") if options.only in file.stem)
+    chosen = posteriors(options.posteriordb, options.only)
     reports: list[Report] = []
     disagreeing = 0
-    for file in files:
-        posterior = json.loads(file.read_text())
-        model, data = posterior["model_name"], posterior["data_name"]
-        archive = database / "data" / "data" / f"{data}.json.zip"
-        if not zipfile.is_zipfile(archive):
-            print(f"{file.stem}: no data in this checkout")
+    for posterior in chosen:
+        if not posterior.has_data:
+            print(f"{posterior.name}: no data in this checkout")
             continue
-        reference = references.get(model)
-        if reference is not None and reference["data"] != data:
+        reference = references.get(posterior.entry["model_name"])
+        if reference is not None and reference["data"] != posterior.entry["data_name"]:
             reference = None
-        with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(archive) as zipped:
-            unpacked = Path(zipped.extract(zipped.namelist()[0], folder))
+        with tempfile.TemporaryDirectory() as folder:
+            data = Path(folder) / "data.json"
+            data.write_text(posterior.data())
             try:
-                report = check(
-                    options.command,
-                    database / "models" / "stan" / f"{model}.stan",
-                    unpacked,
-                    reference,
-                )
+                report = check(options.command, posterior.program, data, reference)
             except RefusedError as refusal:
-                print(f"{file.stem}: refused: {str(refusal).partition(chr(10))[0]}", flush=True)
+                print(
+                    f"{posterior.name}: refused: {str(refusal).partition(chr(10))[0]}", flush=True
+                )
                 continue
         reports.append(report)
-        agrees = report.agrees(TOLERANCE * (10 if file.stem in STAN_IS_INEXACT else 1))
+        agrees = report.agrees(TOLERANCE * (10 if posterior.name in STAN_IS_INEXACT else 1))
         disagreeing += not agrees
         errors = ", ".join(f"{what} {error:.0e}" for what, error in report.errors.items())
-        print(f"{file.stem}: {'agrees' if agrees else 'DISAGREES'} ({errors})", flush=True)
+        print(f"{posterior.name}: {'agrees' if agrees else 'DISAGREES'} ({errors})", flush=True)
 
     agreeing = sum(report.agrees(TOLERANCE) for report in reports)
     referenced = sum("CmdStan gradient" in report.errors for report in reports)
     same = sum(report.drops_the_same_constants for report in reports)
     inexact = len(reports) - agreeing - disagreeing
     print(
-        f"\n{len(reports)} of {len(files)} load: {agreeing} agree to {TOLERANCE:.0e}, "
+        f"\n{len(reports)} of {len(chosen)} load: {agreeing} agree to {TOLERANCE:.0e}, "
         f"{inexact} within Stan's own error, {disagreeing} disagree.\n"
         f"{referenced} were also compared with CmdStan, and {same} have its very log density."
     )

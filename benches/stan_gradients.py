@@ -27,6 +27,8 @@ import numpy as np
 import stanli  # type: ignore[import-untyped, unused-ignore]
 from numpy.typing import NDArray
 
+from harness.posteriors import Posterior, posteriors
+
 Vector = NDArray[np.float64]
 
 BATCH_SECONDS = 0.0005
@@ -147,22 +149,14 @@ def time_manychain(binary: Path, program: Path, data: str, point: Vector, *famil
     return json.loads(result.stdout)
 
 
-def read_posterior(path: Path) -> tuple[Path, str]:
-    """The program's path and the text of its data."""
-    database, entry = path.parent.parent, json.loads(path.read_text())
-    with zipfile.ZipFile(database / f"data/data/{entry['data_name']}.json.zip") as archive:
-        data = archive.read(archive.namelist()[0]).decode()
-    return database / f"models/stan/{entry['model_name']}.stan", data
-
-
-def race(binary: Path, path: Path) -> Race:
-    program, data = read_posterior(path)
+def race(binary: Path, posterior: Posterior) -> Race:
+    program, data = posterior.program, posterior.data()
     default = stanli.Model(stan_file=program, data=data)
     point, expected = finite_point(default)
     ours = time_manychain(binary, program, data, point)
     found = np.array([ours[mode]["gradient"] for mode in ("full", "lanes")], dtype=float)
     return Race(
-        name=path.stem,
+        name=posterior.name,
         default=time_stanli(default, point),
         fast_math=time_stanli(stanli.Model(stan_file=program, data=data, fast_math=True), point),
         full=ours["full"]["gradient_seconds"],
@@ -172,16 +166,16 @@ def race(binary: Path, path: Path) -> Race:
     )
 
 
-def posteriordb_report(binary: Path, paths: list[Path]) -> Iterator[str]:
+def posteriordb_report(binary: Path, chosen: list[Posterior]) -> Iterator[str]:
     races, left_out = [], []
-    for path in paths:
-        print(path.stem, file=sys.stderr)
+    for posterior in chosen:
+        print(posterior.name, file=sys.stderr)
         try:
-            races.append(race(binary, path))
+            races.append(race(binary, posterior))
         except (RuntimeError, OSError, zipfile.BadZipFile) as error:
-            left_out.append(f"- Left out `{path.stem}`: {str(error).splitlines()[0]}")
+            left_out.append(f"- Left out `{posterior.name}`: {str(error).splitlines()[0]}")
     races.sort(key=lambda it: it.ratio)
-    yield f"## posteriordb: {len(races)} of {len(paths)} posteriors\n"
+    yield f"## posteriordb: {len(races)} of {len(chosen)} posteriors\n"
     if races:
         yield from summary(races)
     yield from left_out
@@ -253,18 +247,16 @@ def main() -> None:
     target = Path(os.environ.get("CARGO_TARGET_DIR", root / "target"))
     parser = argparse.ArgumentParser(description="Races manychain's gradients against stanli's.")
     parser.add_argument("posteriordb", type=Path, help="a checkout of stan-dev/posteriordb")
-    parser.add_argument("--only", default="*", help="a glob of posteriors' names")
+    parser.add_argument("--only", default="", help="the posteriors whose names contain this")
     parser.add_argument("--binary", type=Path, default=target / "release/examples/gradient_rate")
     arguments = parser.parse_args()
-    paths = sorted(
-        arguments.posteriordb.glob(f"posterior_database/posteriors/{arguments.only}.json")
-    )
-    if not paths:
+    chosen = posteriors(arguments.posteriordb, arguments.only)
+    if not chosen:
         parser.error(f"no posteriors match in {arguments.posteriordb}")
     if not arguments.binary.exists():
         parser.error("run `cargo build --release -p manychain-stan --example gradient_rate` first")
     warnings.simplefilter("ignore", RuntimeWarning)
-    print(*posteriordb_report(arguments.binary, paths), sep="\n")
+    print(*posteriordb_report(arguments.binary, chosen), sep="\n")
     print(*regression_report(arguments.binary), sep="\n")
 
 
