@@ -48,7 +48,7 @@ real log_mix(real theta, real lp1, real lp2) {
 }
 
 // a log(1 - x), which is 0 if a is.
-real lmultiply1m__(real a, real x) { return x == 1 ? lmultiply(a, 0) : a * log1m(x); }
+real lmultiply1m__(real a, real x) { return a == 0 && x == 1 ? 0.0 : a * log1m(x); }
 
 // Relatives of the gamma and Bessel functions
 

@@ -27,6 +27,8 @@ pub(crate) enum Cause {
     Unsupported,
     /// Past a limit on size or work.
     Limit,
+    /// The prior cannot be drawn from.
+    NoPrior,
     /// Every lane on this path has been rejected. The enclosing branch carries on without it.
     DeadPath,
 }
@@ -155,6 +157,7 @@ impl Fault {
     pub fn render(&self, sources: &Sources) -> StanError {
         let Details { cause, message, function, span, hint, .. } = &*self.0;
         let mut text = match cause {
+            Cause::NoPrior => String::new(),
             Cause::Data => "invalid data: ".into(),
             Cause::Unsupported => format!("{}: ", ErrorKind::Unsupported),
             Cause::Limit => format!("{}: ", ErrorKind::Limit),

@@ -29,6 +29,7 @@ mod load;
 mod math;
 mod operators;
 mod parameters;
+mod prior;
 mod program;
 mod record;
 mod start;

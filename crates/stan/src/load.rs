@@ -11,7 +11,7 @@ use crate::math::random::{Generator, Randomness};
 use crate::parameters::{Layout, is_discrete};
 use crate::program::Compiled;
 use crate::record::Recorder;
-use crate::value::{Scalar, Value};
+use crate::value::Value;
 
 pub(crate) fn compile(tree: &ast::Program, data: &Data, passes: Passes) -> Result<Compiled> {
     let math = Math::new(Randomness::Drawn(Generator::new(data.seed)));
@@ -76,17 +76,7 @@ fn run_and_validate<'a>(evaluator: &mut Evaluator<'a>, block: &'a [Stmt]) -> Res
 /// Hands the terms and conditions to the graph, and compiles the failure code if any fault is fatal.
 fn finish_density(evaluator: &mut Evaluator<'_>) -> Result<Option<(Outputs, Vec<Fault>)>> {
     let Evaluator { math, terms, .. } = evaluator;
-    let failures = std::mem::take(&mut math.failures);
-    for term in math.nodes(terms) {
-        math.graph.add_term(term);
-    }
-
-    for &condition in
-        failures.required.iter().chain(&failures.vital).filter(|&&holds| holds != Scalar::ONE)
-    {
-        let condition = math.node(condition);
-        math.graph.require(condition);
-    }
+    let failures = math.finish_density(terms);
     if failures.faults.is_empty() {
         return Ok(None);
     }

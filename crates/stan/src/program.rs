@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use manychain_kernel::{DrawSeeds, Lanes};
-use manychain_sampler::{Column, Target, TargetError};
+use manychain_sampler::{Column, Prior, Target, TargetError};
 use manychain_stan_syntax::{Sources, ast, check, parse};
 use manychain_tape::{Density, Group, Outputs, Passes};
 
@@ -15,6 +15,7 @@ use crate::load::compile;
 use crate::math::Math;
 use crate::math::random::{Generator, Randomness};
 use crate::parameters::Layout;
+use crate::prior::ProgramPrior;
 use crate::record::Recorder;
 use crate::value::Value;
 use crate::{Data, StanError};
@@ -166,6 +167,10 @@ impl Target for Program {
             self.reject_outside(points, member, row);
         }
         self.check_faults(points, rows.iter_rows().take(members.len()))
+    }
+
+    fn prior(&self) -> Result<Box<dyn Prior + '_>, TargetError> {
+        Ok(Box::new(ProgramPrior::new(self).map_err(|fault| fault.render(&self.sources))?))
     }
 
     fn coordinate_names(&self) -> Vec<String> {

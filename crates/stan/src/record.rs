@@ -15,7 +15,7 @@ use crate::Program;
 use crate::eval::{Evaluator, declarations};
 use crate::fault::{Cause, Fault, Result};
 use crate::limits::check_columns;
-use crate::math::random::{Generator, Randomness};
+use crate::math::random::Generator;
 use crate::program::fault_of;
 use crate::value::{Scalar, first_index_fastest, subscript};
 
@@ -106,7 +106,7 @@ impl Recorder {
             stored,
             in_lanes: (variables, statements),
             is_interpreted,
-            inputs: if let Randomness::Inputs(next) = math.randomness { next } else { coordinates },
+            inputs: math.inputs(),
             outputs: math.graph.compile_outputs(&nodes)?,
             faults,
         })

@@ -77,7 +77,9 @@ fn place_one<'a, 'p>(
             }
             false => fault,
         })?;
-        own.copy_from_slice(&transform.unconstrain(&mut evaluator.math, &value)?);
+        for (to, from) in own.iter_mut().zip(transform.unconstrain(&mut evaluator.math, &value)?) {
+            *to = from.known().unwrap_or(f64::NAN);
+        }
         if !own.iter().all(|u| u.is_finite()) {
             return Err(
                 Fault::fatal(" must start strictly inside its range, not on the edge").unnamed()

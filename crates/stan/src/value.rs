@@ -19,6 +19,13 @@ impl Scalar {
     pub const ZERO: Self = Self::Known(0.0);
     pub const ONE: Self = Self::Known(1.0);
 
+    pub fn node(self) -> Option<Node> {
+        match self {
+            Self::Known(_) => None,
+            Self::Varying(node) => Some(node),
+        }
+    }
+
     pub fn known(self) -> Option<f64> {
         match self {
             Self::Known(value) => Some(value),

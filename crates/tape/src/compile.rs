@@ -60,6 +60,14 @@ impl Graph {
         Ok(Density { value: emit::log_density(&plan, passes.products)?, gradient })
     }
 
+    /// Nodes equal to `nodes` by identities such as ln e^x = x, which overflow and underflow less.
+    pub fn simplified(&mut self, nodes: &[Node]) -> Vec<Node> {
+        let first = self.terms.len();
+        self.terms.extend(nodes);
+        algebra::identities::apply(self);
+        self.terms.split_off(first)
+    }
+
     /// Compiles the values of `nodes`. Terms and conditions play no part.
     pub fn compile_outputs(&self, nodes: &[Node]) -> Result<Outputs, TooLarge> {
         // Unfused, every operation rounds as it does on plain numbers.

@@ -27,12 +27,20 @@ pub(super) enum Plan<'a> {
     MapRect(&'a str),
 }
 
+impl<'a> Plan<'a> {
+    fn function(self) -> Option<&'a Function> {
+        if let Self::Defined { callee, .. } = self { Some(callee.function) } else { None }
+    }
+}
+
 impl<'a> Evaluator<'a> {
     #[inline]
     pub(super) fn call(&mut self, call: &'a Call) -> Result<Value> {
         self.with_arguments(call, |this, start| {
             let plan = this.plan(call, start, false)?;
-            this.apply(call, plan, start)
+            this.noting_density(plan.function(), (start, [None; 2]), |this| {
+                this.apply(call, plan, start)
+            })
         })
     }
 
@@ -44,18 +52,20 @@ impl<'a> Evaluator<'a> {
     ) -> Result<()> {
         self.with_arguments(call, |this, start| {
             let plan = this.plan(call, start, true)?;
+            let mut bounds = [None; 2];
             if let (Some(truncation), Plan::Defined { callee, .. }) = (truncation, plan) {
                 let arguments = this.values[start..].to_vec();
-                this.truncate(&call.name.text, callee, &arguments, truncation)?;
+                bounds = this.truncate(&call.name.text, callee, &arguments, truncation)?;
             }
-            let density = this.apply(call, plan, start)?;
+            let apply = |this: &mut Self| this.apply(call, plan, start);
+            let density = this.noting_density(plan.function(), (start, bounds), apply)?;
             this.add_term(density.single());
             Ok(())
         })
     }
 
     /// Calls the function that `name` means in the user's program.
-    pub(super) fn call_by_name(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
+    pub fn call_by_name(&mut self, name: &str, arguments: &[Value]) -> Result<Value> {
         let start = self.values.len();
         self.values.extend_from_slice(arguments);
         let value = match self.resolve(name, start, false) {

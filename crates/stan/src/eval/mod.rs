@@ -6,6 +6,7 @@ mod cases;
 mod constants;
 mod control;
 mod declarations;
+mod densities;
 mod expressions;
 mod mapping;
 mod statements;
@@ -21,6 +22,7 @@ use crate::math::Math;
 use crate::math::random::{Generator, Randomness};
 use crate::value::{Scalar, Value};
 use calls::Plan;
+pub(crate) use densities::DensityCall;
 
 /// What is known of a variable besides its value.
 #[derive(Clone, Copy)]
@@ -70,6 +72,8 @@ pub(crate) struct Evaluator<'a> {
     pub printed: Option<Vec<String>>,
     /// Whether a `print` was passed over.
     pub skipped_print: bool,
+    /// The calls of densities at parameters, if they are wanted.
+    pub density_calls: Option<Vec<DensityCall<'a>>>,
     functions: Functions<'a>,
     frame: Frame<'a>,
     /// The variables of all frames, the blocks' first, and then the arguments of calls to come.
@@ -94,6 +98,7 @@ impl<'a> Evaluator<'a> {
             summed: (0, Scalar::ZERO),
             printed: None,
             skipped_print: false,
+            density_calls: None,
             functions: Functions::new(&program.functions),
             frame: Frame {
                 function: None,

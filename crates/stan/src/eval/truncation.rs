@@ -12,14 +12,14 @@ use crate::value::{Scalar, Value};
 
 impl<'a> Evaluator<'a> {
     /// Rejects a variate outside the bounds, and subtracts the log of the mass within them once for
-    /// each element. `arguments` begin with the variate.
+    /// each element. `arguments` begin with the variate. Gives the bounds.
     pub(super) fn truncate(
         &mut self,
         distribution: &str,
         density: Callee<'a>,
         arguments: &[Value],
         truncation: &'a Truncation,
-    ) -> Result<()> {
+    ) -> Result<[Option<Scalar>; 2]> {
         let variate = &arguments[0];
         let mut bound = |bound: &'a Option<Expr>, limit| {
             let Some(bound) = bound else { return Ok(None) };
@@ -29,6 +29,7 @@ impl<'a> Evaluator<'a> {
         };
         let mut lower = bound(&truncation.lower, Limit::AtLeast)?;
         let upper = bound(&truncation.upper, Limit::AtMost)?;
+        let ends = [&lower, &upper].map(|end| end.as_ref().map(Value::single));
         if density.function.name.text.ends_with("_lpmf") {
             // The lower bound itself is included.
             lower = lower.map(|lower| Value::Int(self.math.sub(lower.single(), 1.0)));
@@ -43,7 +44,7 @@ impl<'a> Evaluator<'a> {
                 let term = self.math.mul(-(variate.elements().len() as f64), mass);
                 self.add_term(term);
             }
-            return Ok(());
+            return Ok(ends);
         }
         for element in 0..common_length(density.function, arguments)?.unwrap_or(0) {
             let single = |pair: (&Value, usize)| {
@@ -57,7 +58,7 @@ impl<'a> Evaluator<'a> {
             let term = self.math.neg(mass);
             self.add_term(term);
         }
-        Ok(())
+        Ok(ends)
     }
 
     fn log_mass(

@@ -35,7 +35,7 @@ impl Math {
     }
 
     /// A node that has just been made or found, which takes about as long as 8 steps.
-    fn scalar(&mut self, node: Node) -> Scalar {
+    pub fn scalar(&mut self, node: Node) -> Scalar {
         self.steps += 8;
         self.graph.value(node).map_or(Varying(node), Known)
     }

@@ -11,9 +11,9 @@ use crate::value::Scalar::{self, Known, Varying};
 pub(crate) struct Failures {
     seen: HashSet<(Node, bool)>,
     /// Every condition without which a lane is rejected.
-    pub required: Vec<Scalar>,
+    required: Vec<Scalar>,
     /// Every condition without which a lane stops the run.
-    pub vital: Vec<Scalar>,
+    vital: Vec<Scalar>,
     /// How many of the required `code` covers.
     settled: usize,
     /// 0 in a lane that has not failed, and otherwise the place of its first fault, from 1.
@@ -36,6 +36,16 @@ impl Default for Failures {
 }
 
 impl Failures {
+    /// All that a lane must meet.
+    pub fn conditions(&self) -> Vec<Scalar> {
+        self.required
+            .iter()
+            .chain(&self.vital)
+            .copied()
+            .filter(|&holds| holds != Scalar::ONE)
+            .collect()
+    }
+
     /// A place to go back to. All is settled there.
     pub fn mark(&self) -> (Scalar, usize) {
         (self.code, self.faults.len())
@@ -49,6 +59,18 @@ impl Failures {
 }
 
 impl Math {
+    /// Hands the terms and the conditions to the graph, and gives the failures so far.
+    pub fn finish_density(&mut self, terms: &[Scalar]) -> Failures {
+        let failures = std::mem::take(&mut self.failures);
+        for term in self.nodes(terms) {
+            self.graph.add_term(term);
+        }
+        for condition in self.nodes(&failures.conditions()) {
+            self.graph.require(condition);
+        }
+        failures
+    }
+
     /// Rejects the lanes of the current path where `condition` is 0.
     #[inline]
     pub fn require(&mut self, condition: Scalar, message: impl FnOnce() -> String) -> Result<()> {

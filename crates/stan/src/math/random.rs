@@ -27,6 +27,11 @@ impl Math {
         matches!(self.randomness, Randomness::Inputs(_))
     }
 
+    /// The rows of inputs that the uniform variates so far need.
+    pub fn inputs(&self) -> usize {
+        if let Randomness::Inputs(next) = self.randomness { next } else { 0 }
+    }
+
     /// On the open interval (0, 1).
     pub fn uniform(&mut self) -> Scalar {
         match &mut self.randomness {

@@ -62,6 +62,8 @@ pub(crate) static FMOD: Custom = Custom {
     partials: |x, out| (out[0], out[1]) = (1.0, -(x[0] / x[1]).trunc()),
 };
 
+pub(crate) static ASINH: &Custom = plain!(libm::asinh, |x| 1.0 / libm::hypot(x, 1.0));
+
 static FUNCTIONS: &[(&str, &Custom)] = &[
     ("cbrt", plain!(libm::cbrt, |x| 1.0 / (3.0 * libm::cbrt(x) * libm::cbrt(x)))),
     ("tan", plain!(libm::tan, |x| 1.0 / (cos(x) * cos(x)))),
@@ -70,7 +72,7 @@ static FUNCTIONS: &[(&str, &Custom)] = &[
     ("atan", plain!(libm::atan, |x| 1.0 / (1.0 + x * x))),
     ("sinh", plain!(sinh, |x| cosh(x))),
     ("cosh", plain!(cosh, |x| sinh(x))),
-    ("asinh", plain!(libm::asinh, |x| 1.0 / libm::hypot(x, 1.0))),
+    ("asinh", ASINH),
     ("acosh", plain!(acosh, |x| 1.0 / (x * x - 1.0).sqrt())),
     ("atanh", plain!(libm::atanh, |x| 1.0 / (1.0 - x * x))),
     ("erf", plain!(libm::erf, |x| FRAC_2_SQRT_PI * exp(-x * x))),

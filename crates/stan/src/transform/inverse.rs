@@ -1,81 +1,97 @@
-//! From declared values back to coordinates, for starting points.
+//! From declared values back to coordinates, for starting points and draws from the prior.
 
-use libm::{atanh, log};
 use manychain_stan_syntax::ast::Structure::{self, *};
 
 use super::structured::{correlation_places, covariance_places, extents};
-use super::{Transform, coordinate_of, parts};
+use super::{NO_LOWER, NO_UPPER, Transform, coordinate_of, parts};
 use crate::fault::Result;
 use crate::math::Math;
+use crate::math::special::ASINH;
 use crate::value::{Scalar, Value};
 
-fn number(x: Scalar) -> f64 {
-    x.known().unwrap_or(f64::NAN)
-}
-
 impl Transform {
-    /// The coordinates of a value of plain numbers. On the edge of its range some are not finite.
-    pub fn unconstrain(&self, math: &mut Math, value: &Value) -> Result<Vec<f64>> {
+    /// The coordinates of a value. On the edge of its range, or outside it, some are not finite.
+    pub fn unconstrain(&self, math: &mut Math, value: &Value) -> Result<Vec<Scalar>> {
         let mut coordinates = Vec::new();
         if let Self::Structured(structure) = *self {
             for mut part in parts(value) {
                 if matches!(structure, CorrMatrix | CovMatrix) {
                     part = math.cholesky(&part)?;
                 }
-                let x: Vec<_> = part.elements().iter().copied().map(number).collect();
-                coordinates.extend(structured(structure, extents(part.dims()), &x));
+                coordinates.extend(structured(
+                    math,
+                    structure,
+                    extents(part.dims()),
+                    part.elements(),
+                ));
             }
         } else {
-            coordinates.resize(value.elements().len(), 0.0);
+            coordinates.resize(value.elements().len(), Scalar::ZERO);
             for (at, &x) in value.elements().iter().enumerate() {
                 coordinates[coordinate_of(value.ty(), value.dims(), at)] =
-                    self.unconstrain_one(number(x), at);
+                    self.unconstrain_one(math, x, at);
             }
         }
         Ok(coordinates)
     }
 
-    fn unconstrain_one(&self, x: f64, at: usize) -> f64 {
-        let here = |bound: &Value| number(bound.broadcast(at));
-        match self {
-            Self::Bounds { lower, upper } => match (here(lower), here(upper)) {
-                (f64::NEG_INFINITY, f64::INFINITY) => x,
-                (f64::NEG_INFINITY, upper) => log(upper - x),
-                (lower, f64::INFINITY) => log(x - lower),
-                (lower, upper) => log((x - lower) / (upper - x)),
-            },
-            Self::Affine { offset, multiplier } => (x - here(offset)) / here(multiplier),
-            Self::Identity | Self::Structured(_) => x,
+    fn unconstrain_one(&self, math: &mut Math, x: Scalar, at: usize) -> Scalar {
+        if let Self::Affine { offset, multiplier } = self {
+            let centred = math.sub(x, offset.broadcast(at));
+            return math.div(centred, multiplier.broadcast(at));
+        }
+        match self.bounds(at) {
+            (NO_LOWER, NO_UPPER) => x,
+            (NO_LOWER, upper) => log_gap(math, x, upper),
+            (lower, NO_UPPER) => log_gap(math, lower, x),
+            (lower, upper) => {
+                let (below, above) = (log_gap(math, lower, x), log_gap(math, x, upper));
+                math.sub(below, above)
+            }
         }
     }
 }
 
+fn log_gap(math: &mut Math, from: Scalar, to: Scalar) -> Scalar {
+    let gap = math.sub(to, from);
+    math.log(gap)
+}
+
 /// `x` is held row by row, and is the Cholesky factor of a correlation or covariance matrix.
-fn structured(structure: Structure, (rows, cols): (usize, usize), x: &[f64]) -> Vec<f64> {
-    let logs: Vec<_> = x.iter().map(|&x| log(x)).collect();
+fn structured(
+    math: &mut Math,
+    structure: Structure,
+    (rows, cols): (usize, usize),
+    x: &[Scalar],
+) -> Vec<Scalar> {
+    let logs: Vec<_> = x.iter().map(|&x| math.log(x)).collect();
     match structure {
         Ordered | PositiveOrdered => {
             let first = if structure == Ordered { x.first() } else { logs.first() };
-            first
-                .copied()
-                .into_iter()
-                .chain(x.windows(2).map(|pair| log(pair[1] - pair[0])))
-                .collect()
+            let steps = x.windows(2).map(|pair| log_gap(math, pair[0], pair[1]));
+            first.copied().into_iter().chain(steps).collect()
         }
         UnitVector => x.to_vec(),
-        SumToZeroVector => helmert(x),
-        Simplex | ColumnStochasticMatrix => narrow(&transposed(&logs, cols), rows),
-        RowStochasticMatrix => transposed(&narrow(&logs, cols), cols - 1),
+        SumToZeroVector => helmert(math, x),
+        Simplex | ColumnStochasticMatrix => narrow(math, &transposed(&logs, cols), rows),
+        RowStochasticMatrix => transposed(&narrow(math, &logs, cols), cols - 1),
         SumToZeroMatrix => {
             let mut x = x.to_vec();
             x.rotate_right(cols);
             x.chunks_mut(cols).for_each(|row| row.rotate_right(1));
-            narrow(&transposed(&narrow(&x, cols), cols - 1), rows)
+            let narrowed = narrow(math, &x, cols);
+            narrow(math, &transposed(&narrowed, cols - 1), rows)
         }
         CholeskyFactorCorr | CorrMatrix => {
+            // The atanh of an element's share of the length left in its row is the asinh of its
+            // ratio to the length after it.
             let partial = |(row, col): (usize, usize)| {
-                let left: f64 = x[row * cols + col..=row * cols + row].iter().map(|x| x * x).sum();
-                atanh(x[row * cols + col] / left.sqrt())
+                let (own, after) =
+                    (x[row * cols + col], &x[row * cols + col + 1..=row * cols + row]);
+                let square = math.dot(after, after);
+                let length = math.sqrt(square);
+                let ratio = math.div(own, length);
+                math.custom(ASINH, &[ratio])
             };
             correlation_places(structure, rows).into_iter().map(partial).collect()
         }
@@ -86,20 +102,22 @@ fn structured(structure: Structure, (rows, cols): (usize, usize), x: &[f64]) -> 
 }
 
 /// The projection on Helmert's basis, which ignores the mean.
-fn helmert(x: &[f64]) -> Vec<f64> {
-    let mut before = 0.0;
+fn helmert(math: &mut Math, x: &[Scalar]) -> Vec<Scalar> {
+    let mut before = Scalar::ZERO;
     let project = |n: usize| {
-        before += x[n - 1];
-        (before - n as f64 * x[n]) / ((n * (n + 1)) as f64).sqrt()
+        before = math.add(before, x[n - 1]);
+        let own = math.mul(n, x[n]);
+        let contrast = math.sub(before, own);
+        math.div(contrast, ((n * (n + 1)) as f64).sqrt())
     };
     (1..x.len()).map(project).collect()
 }
 
 /// [`helmert`] of each row.
-fn narrow(x: &[f64], cols: usize) -> Vec<f64> {
-    x.chunks(cols).flat_map(helmert).collect()
+fn narrow(math: &mut Math, x: &[Scalar], cols: usize) -> Vec<Scalar> {
+    x.chunks(cols).flat_map(|row| helmert(math, row)).collect()
 }
 
-fn transposed(x: &[f64], cols: usize) -> Vec<f64> {
+fn transposed(x: &[Scalar], cols: usize) -> Vec<Scalar> {
     (0..cols).flat_map(|col| x.iter().skip(col).step_by(cols).copied()).collect()
 }

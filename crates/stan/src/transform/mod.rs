@@ -23,8 +23,8 @@ pub(crate) enum Transform {
     Structured(Structure),
 }
 
-const NO_LOWER: Scalar = Scalar::Known(f64::NEG_INFINITY);
-const NO_UPPER: Scalar = Scalar::Known(f64::INFINITY);
+pub(crate) const NO_LOWER: Scalar = Scalar::Known(f64::NEG_INFINITY);
+pub(crate) const NO_UPPER: Scalar = Scalar::Known(f64::INFINITY);
 
 impl Transform {
     /// A transform with the coordinates of the declared one, for which nothing need be evaluated.
@@ -32,6 +32,20 @@ impl Transform {
         match declaration.constraint {
             Constraint::Structured(structure) => Self::Structured(structure),
             _ => Self::Identity,
+        }
+    }
+
+    /// The same constraint with other values for its bounds.
+    pub fn map(&self, mut replace: impl FnMut(&Value) -> Value) -> Self {
+        match self {
+            Self::Identity => Self::Identity,
+            Self::Bounds { lower, upper } => {
+                Self::Bounds { lower: replace(lower), upper: replace(upper) }
+            }
+            Self::Affine { offset, multiplier } => {
+                Self::Affine { offset: replace(offset), multiplier: replace(multiplier) }
+            }
+            &Self::Structured(structure) => Self::Structured(structure),
         }
     }
 
@@ -125,7 +139,7 @@ impl Transform {
 }
 
 /// An infinite bound is no bound.
-fn bounded(
+pub(crate) fn bounded(
     math: &mut Math,
     u: Scalar,
     lower: Scalar,

@@ -7,6 +7,7 @@ mod discrete;
 mod examples;
 mod generated;
 mod limits;
+mod prior;
 mod properties;
 mod semantics;
 mod support;
