@@ -129,3 +129,17 @@ fn an_error_shows_its_line_and_a_hint() {
     sandbox.write("typo.stan", "parameters { real theta; }\nmodel { thetta ~ normal(0, 1); }\n");
     sandbox.refused("sample typo.stan", &["typo.stan:2", "thetta ~ normal", "theta"]);
 }
+
+#[test]
+fn prior_proposals_are_right_where_a_bound_cuts_a_hierarchy() {
+    let sandbox = Sandbox::new();
+    let parameters = "parameters { real m; real<lower=0> x; }";
+    let likelihood = "x ~ normal(m, 1); 1 ~ normal(x, 1);";
+    sandbox.write("cut.stan", format!("{parameters} model {{ {likelihood} m ~ normal(0, 1); }}"));
+    let report = sandbox.json("sample cut.stan --proposal prior --seed 1", 0);
+    // By quadrature.
+    assert_moments(&report, "m", 0.480_516, 0.771_974);
+    assert_moments(&report, "x", 0.961_031, 0.619_494);
+    sandbox.write("flat.stan", format!("{parameters} model {{ {likelihood} }}"));
+    sandbox.refused("sample flat.stan --proposal prior", &["`m`", "improper"]);
+}
