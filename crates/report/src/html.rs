@@ -1,7 +1,7 @@
 //! The parts that all pages share. Text becomes [`Html`] only by being escaped.
 
 use horrorshow::{Raw, RenderOnce, TemplateBuffer};
-use manychain_diagnostics::MAX_RHAT;
+use manychain_diagnostics::{Criteria, MAX_RHAT};
 
 use crate::number;
 
@@ -141,8 +141,11 @@ pub fn rhat_cell(rhat: Option<f64>) -> Html {
     cell(number::or_missing(rhat, |rhat| number::significant(rhat, 4)), rhat > Some(MAX_RHAT))
 }
 
+pub fn is_low_ess(ess: f64) -> bool {
+    ess < Criteria::default().min_ess
+}
+
 pub fn ess_cell(ess: Option<f64>) -> Html {
-    let least = manychain_diagnostics::Criteria::default().min_ess;
     let text = number::or_missing(ess, |ess| number::count(ess.round() as usize));
-    cell(text, ess.is_some_and(|ess| ess < least))
+    cell(text, ess.is_some_and(is_low_ess))
 }

@@ -37,7 +37,7 @@ pub fn with_error(value: f64, error: f64) -> String {
 }
 
 pub fn percent(share: f64) -> String {
-    format!("{}%", significant(100.0 * share, 3))
+    format!("{}%", significant(100.0 * share, if share < 0.1 { 2 } else { 3 }))
 }
 
 /// A count, with commas between thousands.

@@ -5,6 +5,7 @@ use manychain_store::ColumnKind;
 
 use super::exact::Exact;
 use super::{histogram, mixing};
+use crate::chart::extent;
 use crate::html::{Html, html};
 use crate::number::{count, significant};
 
@@ -26,7 +27,7 @@ pub struct Reader<'a> {
     /// Every `stride`-th draw is read.
     pub stride: usize,
     /// Steps per draw.
-    pub thin: u64,
+    thin: u64,
     /// Some of the rows read that diverged, and the number of all of those.
     pub divergent: Vec<usize>,
     pub divergences: usize,
@@ -38,6 +39,8 @@ pub struct Column {
     pub chains: usize,
     /// A sample of the finite ones, ascending.
     pub sorted: Vec<f64>,
+    /// The least and the greatest of all the finite ones.
+    pub extent: (f64, f64),
     pub is_whole: bool,
 }
 
@@ -71,10 +74,15 @@ impl<'a> Reader<'a> {
         self.draws.columns().iter().position(|column| column.name == name)
     }
 
+    /// The step after warm-up of a row that was read.
+    pub fn step(&self, row: usize) -> f64 {
+        (row * self.stride + 1) as f64 * self.thin as f64
+    }
+
     pub fn thinning_note(&self) -> String {
         match self.stride {
             1 => String::new(),
-            stride => format!("The plots use 1 in {} draws.", count(stride)),
+            stride => format!("The plots use 1 in {} draws. ", count(stride)),
         }
     }
 
@@ -86,7 +94,13 @@ impl<'a> Reader<'a> {
         // A file of text has no types, and every float past 2^53 is whole.
         let is_whole = self.draws.columns()[index].kind != ColumnKind::Float
             || values.iter().all(|&x| x.is_nan() || f64::from(x as i32) == x);
-        Ok(Column { values, chains: self.chains, sorted, is_whole })
+        Ok(Column {
+            extent: extent(values.iter().copied()),
+            values,
+            chains: self.chains,
+            sorted,
+            is_whole,
+        })
     }
 
     /// Evenly spaced steps of a column's warm-up, each with its number counted back from 0.
@@ -113,8 +127,10 @@ impl<'a> Reader<'a> {
         let divergent = self.divergent.iter().copied().map(pick).collect();
         let (is_whole, ess) = (column.is_whole, summary.and_then(|summary| summary.ess_bulk));
         let rhat = summary.and_then(|summary| summary.rhat);
+        let is_constant = column.values.iter().all(|&value| value == column.extent.0);
         let remark = match (rhat, ess) {
             _ if column.sorted.is_empty() => "has no finite draws".into(),
+            _ if is_constant => format!("is always {}", significant(column.extent.0, 4)),
             _ if name == "lp__" => "the log density".into(),
             (Some(rhat), Some(ess)) => {
                 format!("R-hat {}, bulk ESS {}", significant(rhat, 4), count(ess.round() as usize))
@@ -122,7 +138,7 @@ impl<'a> Reader<'a> {
             _ => String::new(),
         };
         let mut plots = Vec::new();
-        if !column.sorted.is_empty() {
+        if !column.sorted.is_empty() && (!is_constant || exact.is_some()) {
             let ranks = mixing::Ranks::of(&column);
             plots.push(mixing::trace(&column, &self.read_warmup(name)?, &ranks, self));
             plots.push(histogram::figure(&column, summary, exact));
@@ -157,7 +173,7 @@ pub fn quantile(sorted: &[f64], probability: f64) -> f64 {
 
 /// At most `most` of `count` positions, one from each equal stretch. Their places in the stretches
 /// are scrambled, so that they do not all fall on one chain.
-fn spread(count: usize, most: usize) -> impl Iterator<Item = usize> {
+pub fn spread(count: usize, most: usize) -> impl Iterator<Item = usize> {
     let taken = count.min(most);
     (0..taken).map(move |k| {
         let (start, end) = (k * count / taken, (k + 1) * count / taken);

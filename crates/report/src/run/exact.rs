@@ -96,6 +96,10 @@ impl Exact {
         }
     }
 
+    pub fn values(&self) -> impl Iterator<Item = f64> {
+        self.distribution.iter().map(|node| node.0)
+    }
+
     /// The probability of this value or less.
     pub fn below(&self, value: f64) -> f64 {
         let next = self.distribution.partition_point(|node| node.0 <= value);
@@ -119,8 +123,15 @@ impl Exact {
 
     pub fn describe(&self) -> String {
         let quantiles = [0.025, 0.5, 0.975].map(|probability| self.quantile(probability));
-        let last = if self.is_discrete { 0 } else { exponent(quantiles[2] - quantiles[0]) - 2 };
-        let [low, median, high] = quantiles.map(|value| down_to(value, last));
+        let last = exponent(quantiles[2] - quantiles[0]) - 2;
+        let show = |value: f64| {
+            if self.is_discrete && value.fract() == 0.0 {
+                down_to(value, 0)
+            } else {
+                down_to(value, last)
+            }
+        };
+        let [low, median, high] = quantiles.map(show);
         let subject = match self.is_discrete {
             true => "The orange dots on the histogram are the exact probabilities",
             false => "The orange curve on the histogram is the exact density, by quadrature",

@@ -2,13 +2,14 @@
 
 use manychain_engine::Result;
 
-use super::column::{Panel, Reader, quantile};
+use super::column::{Column, Panel, Reader, quantile, spread};
 use crate::chart::{ALERT, Axis, Chart, MAIN, extent};
 use crate::html::{self, Html, html};
 use crate::number::{count, percent};
 
 const PAIRS: usize = 6;
 const DOTS: usize = 500;
+const STRETCHES: usize = 100;
 const MOST_CHAINS: usize = 512;
 
 /// A panel's sample, with what its ranks say.
@@ -66,8 +67,7 @@ pub fn pairs(panels: &[Panel], reader: &Reader, is_partial: bool) -> Option<Html
         let (Ranked { panel: x, axis: across, .. }, Ranked { panel: y, axis: up, .. }) =
             (&ranked[i], &ranked[j]);
         let mut chart = Chart::new(across.whole(x.is_whole), up.whole(y.is_whole));
-        let dots = x.sample.iter().copied().zip(y.sample.iter().copied());
-        let dots = dots.step_by(x.sample.len().div_ceil(DOTS));
+        let dots = spread(x.sample.len(), DOTS).map(|row| (x.sample[row], y.sample[row]));
         chart.dots(MAIN.faded(0.35), 6, dots.filter(|&(x, y)| across.holds(x) && up.holds(y)));
         let divergent = x.divergent.iter().copied().zip(y.divergent.iter().copied());
         chart.dots(ALERT.faded(0.9), 8, divergent);
@@ -113,6 +113,25 @@ pub fn acceptance(reader: &Reader) -> Result<Option<Html>> {
         least.0,
         percent(most)
     );
-    let plot = html! { div(class = "plots two") : &chart.figure("Mean acceptance probability"); };
-    Ok(Some(html::section("Acceptance by chain", &note, &plot)))
+    let plots = html! {
+        div(class = "plots three") {
+            : &chart.figure("Mean acceptance probability, by chain");
+            : &over_time(&column, reader).figure("The same for all chains, by step");
+        }
+    };
+    Ok(Some(html::section("Acceptance", &note, &plots)))
+}
+
+/// It drifts if the chains had not settled.
+fn over_time(column: &Column, reader: &Reader) -> Chart {
+    let rows = column.rows().len();
+    let every = rows.div_ceil(STRETCHES);
+    let point = |(index, stretch): (usize, &[f64])| {
+        let last = (index * every + stretch.len() / column.chains) - 1;
+        (reader.step(last), stretch.iter().sum::<f64>() / stretch.len() as f64)
+    };
+    let mut chart =
+        Chart::new(Axis::new(0.0, reader.step(rows - 1)).whole(true), Axis::new(0.0, 1.0));
+    chart.line(MAIN, 4, column.values.chunks(every * column.chains).enumerate().map(point));
+    chart
 }

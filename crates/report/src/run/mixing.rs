@@ -1,7 +1,7 @@
 //! How a quantity's chains move: their traces, ranks and autocorrelation.
 
-use super::column::{Column, Reader, quantile};
-use crate::chart::{ALERT, Axis, BAND, Chart, Colour, MAIN, Mark, SERIES, extent};
+use super::column::{Column, Reader, quantile, spread};
+use crate::chart::{ALERT, Axis, BAND, Chart, Colour, MAIN, Mark, SERIES};
 use crate::html::{Html, html};
 
 /// The first so many chains are drawn, and the oddest.
@@ -13,13 +13,13 @@ const LAGS: usize = 40;
 /// The pairs of draws behind each lag's correlation.
 const PAIRS: usize = 1 << 16;
 
+pub const HOW_TO_READ: &str = "Chains that have mixed overlap in the trace. They also lie near 1 \
+    in the rank plot, which shows how often each visits every part of the pooled draws.";
+
 pub fn legend(reader: &Reader) -> Html {
     let numbers = reader.draws.chain_numbers().iter().take(FIRST);
     html! {
         p(class = "note") {
-            : "Chains that have mixed overlap in the trace, and lie near 1 in the rank plot, which \
-               shows how often each visits every part of the pooled draws.";
-            br;
             @ for (number, colour) in numbers.zip(SERIES) {
                 : &colour.key(&format!("chain {number}"));
             }
@@ -104,8 +104,9 @@ impl Ranks {
 /// `warmup` has some of its steps, each with a value for every chain.
 pub fn trace(column: &Column, warmup: &[(f64, Vec<f64>)], ranks: &Ranks, reader: &Reader) -> Html {
     let every = column.rows().len().div_ceil(TRACE_POINTS);
-    let step = |row: usize| (row * reader.stride + 1) as f64 * reader.thin as f64;
-    let kept = column.rows().enumerate().step_by(every).map(|(row, values)| (step(row), values));
+
+    let kept =
+        column.rows().enumerate().step_by(every).map(|(row, values)| (reader.step(row), values));
     let rows: Vec<_> = warmup.iter().map(|(x, values)| (*x, &values[..])).chain(kept).collect();
     let span = |&(x, values): &(f64, &[f64])| {
         let (low, high) = middle(values.iter().copied());
@@ -116,7 +117,7 @@ pub fn trace(column: &Column, warmup: &[(f64, Vec<f64>)], ranks: &Ranks, reader:
     let drawn = ranks.drawn(column.chains);
     let heights = drawn.clone().flat_map(|(chain, _)| path(chain)).map(|point| point.1);
     let y = Axis::around(heights.chain(band.iter().flat_map(|span| [span.1, span.2])));
-    let x = Axis::new(rows[0].0.min(0.0), step(reader.draws.draws().div_ceil(reader.stride) - 1));
+    let x = Axis::new(rows[0].0.min(0.0), reader.step(column.rows().len() - 1));
 
     let mut chart = Chart::new(x.whole(true), y.whole(column.is_whole));
     if !warmup.is_empty() {
@@ -130,20 +131,20 @@ pub fn trace(column: &Column, warmup: &[(f64, Vec<f64>)], ranks: &Ranks, reader:
 /// About the mean of all chains, so that it stays high if they disagree. The lags reach to where
 /// it has died away, or to half of a chain.
 pub fn autocorrelation(mut column: Column, stride: usize) -> Html {
-    let (low, high) = extent(column.sorted.iter().copied());
-    let unit = high / 2.0 - low / 2.0;
-    let mean: f64 = column.sorted.iter().map(|x| (x / 2.0 - low / 2.0) / unit).sum();
-    let mean = mean / column.sorted.len() as f64;
-    let standardize =
-        |x: f64| if x.is_finite() { (x / 2.0 - low / 2.0) / unit - mean } else { 0.0 };
+    // Halved, so that no difference overflows.
+    let (low, high) = (column.extent.0 / 2.0, column.extent.1 / 2.0);
+    let (per_unit, median) = (1.0 / (high - low), column.quantile(0.5));
+    let standardize = |x: f64| (if x.is_finite() { x } else { median } / 2.0 - low) * per_unit;
     column.values.iter_mut().for_each(|x| *x = standardize(*x));
+    let mean = column.values.iter().sum::<f64>() / column.values.len() as f64;
 
     let (rows, longest) = (column.rows().len(), column.rows().len() / 2);
+    let row = |index: usize| &column.values[index * column.chains..][..column.chains];
     let at = |lag: usize| {
-        let every = ((rows - lag) * column.chains).div_ceil(PAIRS);
         let [mut product, mut squares] = [0.0; 2];
-        for (now, later) in column.rows().zip(column.rows().skip(lag)).step_by(every) {
-            for (a, b) in now.iter().zip(later) {
+        for first in spread(rows - lag, PAIRS.div_ceil(column.chains)) {
+            for (a, b) in row(first).iter().zip(row(first + lag)) {
+                let (a, b) = (a - mean, b - mean);
                 product += a * b;
                 squares += a * a + b * b;
             }

@@ -7,9 +7,11 @@ mod joint;
 mod mixing;
 mod words;
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use manychain_diagnostics::MAX_RHAT;
 use manychain_engine::{
     self as engine, DrawSet, Error, Fit, Model, Options, Questions, Report, Result, Settings,
     Shard, Summary, Verdict,
@@ -120,13 +122,15 @@ fn render(
     let (mut rows, quantities) = (Vec::from_iter(&report.parameters), shown.len());
     let is_sorted = quantities > MOST_PANELS || report.verdict == Some(Verdict::NotConverged);
     if is_sorted {
-        let blamed: HashSet<_> = report.warnings.iter().flat_map(|text| text.split('`')).collect();
-        let badness = |name| badness(blamed.contains(name), summaries.get(name).copied());
+        let badness = |name| badness(name, summaries.get(name).copied(), &report.warnings);
         shown.sort_by_cached_key(|&index| badness(name(index)));
         rows.sort_by_cached_key(|row| badness(&row.name));
     }
     shown.truncate(MOST_PANELS);
-    rows.truncate(MOST_ROWS);
+    // Rows that are no columns answer the user's own questions.
+    let stored: HashSet<_> = (0..draws.columns().len()).map(name).collect();
+    let beyond = rows.split_off(rows.len().min(MOST_ROWS));
+    rows.extend(beyond.into_iter().filter(|row| !stored.contains(row.name.as_str())));
     let plotted = shown.len();
     shown.extend(reader.find("lp__"));
     shown.retain(|_| draws.draws() > 0);
@@ -153,7 +157,7 @@ fn render(
     let table_note = order(rows.len(), report.parameters.len(), ", which `summary --json` prints");
     let plots: Html = panels.iter().map(|panel| panel.html.clone()).collect();
     let plots = html! { : &mixing::legend(&reader); : &plots; };
-    let plots_note = order(plotted, quantities, "") + &reader.thinning_note();
+    let plots_note = order(plotted, quantities, "") + &reader.thinning_note() + mixing::HOW_TO_READ;
     let sections = [
         Some(words::verdict(report)),
         Some(words::overview(report)),
@@ -162,18 +166,29 @@ fn render(
         (!panels.is_empty()).then(|| html::section("Draws", &plots_note, &plots)),
         joint::pairs(&panels, &reader, plotted < quantities),
         joint::acceptance(&reader)?,
+        words::blocks(report),
         options.map(words::settings).transpose()?,
         (!notes.is_empty()).then(|| html::section("Notes", "", &html::list(&notes))),
     ];
     Ok(html::document("run", title, sections.into_iter().flatten()))
 }
 
-/// A key that puts first what a warning names, then the largest R-hat, and constants last.
-fn badness(is_blamed: bool, summary: Option<&Summary>) -> impl Ord + use<> {
-    let is_constant = summary.is_some_and(|summary| summary.sd == Some(0.0));
+/// A key that puts first what fails a check, then what a warning names, and constants last.
+/// Within each kind, the largest R-hat is first.
+fn badness(name: &str, summary: Option<&Summary>, warnings: &[String]) -> impl Ord + use<> {
+    let figure = |pick: fn(&Summary) -> Option<f64>| summary.and_then(pick);
     // JSON has no infinity, so an undefined R-hat may be one.
-    let rhat = summary.and_then(|summary| summary.rhat).unwrap_or(f64::INFINITY);
-    (is_constant, !is_blamed, std::cmp::Reverse(rhat.to_bits()))
+    let rhat = figure(|summary| summary.rhat).unwrap_or(f64::INFINITY);
+    let sizes = [figure(|summary| summary.ess_bulk), figure(|summary| summary.ess_tail)];
+    let fails = rhat > MAX_RHAT || sizes.into_iter().flatten().any(html::is_low_ess);
+    let is_named = |text: &String| {
+        text.match_indices(name).any(|(at, _)| {
+            text[..at].ends_with([' ', '`'])
+                && text[at + name.len()..].starts_with([' ', '`', ',', ';', ':'])
+        })
+    };
+    let is_constant = figure(|summary| summary.sd) == Some(0.0);
+    (is_constant, !fails, !fails && !warnings.iter().any(is_named), Reverse(rhat.to_bits()))
 }
 
 /// The warm-up of these very chains, if the run has kept it.

@@ -9,6 +9,8 @@ use serde_json::Value;
 use crate::html::{self, Html, Tone, html};
 use crate::number::{count, estimate, or_missing, percent, significant};
 
+const MOST_BLOCKS: usize = 100;
+
 /// The formula, or else the name of the program or of the draws.
 pub fn title(options: Option<&Options>, path: Option<&Path>) -> String {
     let file = options.and_then(|options| options.model.as_deref()).or(path);
@@ -81,6 +83,26 @@ pub fn table(rows: &[&Parameter], anchors: &HashMap<&str, usize>) -> Html {
     let titles =
         ["", "Mean", "SD", "2.5%", "50%", "97.5%", "MCSE", "Bulk ESS", "Tail ESS", "R-hat"];
     html::table(&titles, rows.iter().copied().map(row))
+}
+
+/// The moves of a step that has several, least accepted first.
+pub fn blocks(report: &Report) -> Option<Html> {
+    let mut blocks = Vec::from_iter(&report.blocks);
+    blocks.sort_by_key(|block| block.acceptance_rate.map(f64::to_bits));
+    let rows = blocks.iter().take(MOST_BLOCKS).map(|block| {
+        html! {
+            td : &block.name;
+            td : or_missing(block.scale, |scale| significant(scale, 3));
+            td : or_missing(block.acceptance_rate, percent);
+        }
+    });
+    let table =
+        html! { div(class = "plots two") : &html::table(&["", "Scale", "Accepted"], rows); };
+    let note = match blocks.len().saturating_sub(MOST_BLOCKS) {
+        0 => "The moves of each step, least accepted first.".into(),
+        left => format!("The least accepted moves of each step; {} are left out.", count(left)),
+    };
+    (!blocks.is_empty()).then(|| html::section("Blocks", &note, &table))
 }
 
 /// The settings that decide the draws, and the command that has them.
