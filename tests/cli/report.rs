@@ -145,10 +145,12 @@ fn discrete_quantities_get_a_bar_for_each_value() {
 #[test]
 fn the_printed_command_repeats_the_run_and_saved_warm_up_is_shaded() {
     let sandbox = Sandbox::new();
-    sandbox.sampled(&format!("sample {SMALL} --chains 8 --draws 50 --save-warmup --out run"));
+    sandbox.sampled(&format!("sample {SMALL} --chains 8 --draws 50 --save-warmup --derive '-x > 0' --interval 0.9 --hdi --out run"));
     let page = page(&sandbox, "run/draws");
     assert_mentions(&page, &["warm-up shaded", "x against (Intercept)", "by chain"]);
+    assert_mentions(&page, &["<td>-x &gt; 0</td>", "90% HDI from", "median and 90% HDI"]);
     let command = page.split("<pre>manychain ").nth(1).unwrap().split("</pre>").next().unwrap();
+    let command = command.replace("&gt;", ">");
     sandbox.sampled(&format!("{command} --out again"));
     assert_eq!(sandbox.draws("run"), sandbox.draws("again"));
 }

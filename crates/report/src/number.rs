@@ -14,7 +14,8 @@ pub fn down_to(value: f64, last: i32) -> String {
     if value == 0.0 {
         "0".into()
     } else if (-5..7).contains(&power.max(last)) {
-        format!("{value:.*}", (-last).clamp(0, 20) as usize)
+        let text = format!("{value:.*}", (-last).clamp(0, 20) as usize);
+        if text.parse() == Ok(0.0) { text.replace('-', "") } else { text }
     } else {
         format!("{value:.*e}", (power - last).clamp(0, 16) as usize)
     }
@@ -24,9 +25,10 @@ pub fn significant(value: f64, digits: i32) -> String {
     down_to(value, exponent(value) + 1 - digits)
 }
 
-/// An estimate, down to the first digit of its standard error.
+/// An estimate, down to the first digit of its standard error. A whole number stays whole.
 pub fn estimate(value: f64, error: Option<f64>) -> String {
     match error.filter(|error| error.is_normal()) {
+        _ if value.fract() == 0.0 && value.abs() < 1e7 => down_to(value, 0),
         Some(error) => down_to(value, exponent(error)),
         None => significant(value, 4),
     }
@@ -38,6 +40,11 @@ pub fn with_error(value: f64, error: f64) -> String {
 
 pub fn percent(share: f64) -> String {
     format!("{}%", significant(100.0 * share, if share < 0.1 { 2 } else { 3 }))
+}
+
+/// A probability that a user gave. Single precision keeps 5% from being 4.999999999999999%.
+pub fn given_percent(share: f64) -> String {
+    format!("{}%", (100.0 * share) as f32)
 }
 
 /// A count, with commas between thousands.

@@ -164,7 +164,7 @@ fn table(sweep: &Sweep) -> Html {
             td : with_error(cell.esjd, cell.esjd_se);
             td : both(cell.ess_per_step, cell.ess_per_step_se).or(bound).unwrap_or(MISSING.into());
             td : or_missing(cell.ess_per_second, |speed| count(speed.round() as usize));
-            td : or_missing(cell.rhat, |rhat| significant(rhat, 4));
+            td : or_missing(cell.rhat.filter(|rhat| rhat.is_finite()), |rhat| significant(rhat, 4));
             td {
                 @ if cell.best {
                     span(class = "badge good") : "best";

@@ -11,7 +11,7 @@ use crate::checkpoint::{Checkpoint, RunState};
 use crate::config::{in_file, read_text};
 use crate::error::refuse;
 use crate::run::{self, Run};
-use crate::{Model, Options, Result, Settings};
+use crate::{Keys, Model, Options, Result, Settings};
 
 pub(super) enum Destination {
     File(PathBuf),
@@ -180,7 +180,12 @@ pub fn sample_command(settings: &Settings, cell: &Cell) -> Result<String> {
 impl Options {
     /// The shell command that samples with these options.
     pub fn sample_command(&self) -> Result<String> {
-        Ok(format!("manychain sample {}", self.to_flags()?))
+        // A switch would take a separate `true` for the program's name.
+        let (switches, others): (Keys, Keys) =
+            self.to_keys()?.into_iter().partition(|(_, value)| value.is_boolean());
+        let switches = switches.iter().filter(|(_, value)| **value == true);
+        let switches: String = switches.map(|(key, _)| format!(" --{key}")).collect();
+        Ok(format!("manychain sample {}{switches}", Self::from_keys(&others)?.to_flags()?))
     }
 }
 

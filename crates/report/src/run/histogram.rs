@@ -6,7 +6,7 @@ use super::column::Column;
 use super::exact::Exact;
 use crate::chart::{ALERT, Axis, Chart, Colour, INK, MAIN, Mark};
 use crate::html::Html;
-use crate::number::percent;
+use crate::number::{given_percent, percent};
 
 const FILL: Colour = MAIN.faded(0.5);
 const BINS: f64 = 48.0;
@@ -148,10 +148,15 @@ pub fn figure(column: &Column, summary: Option<&Summary>, exact: Option<&Exact>)
     let (mut chart, shown) = draw(column, exact);
     let under = chart.y.low / 2.0;
     let mut caption = String::from("Histogram");
-    if let Some((from, median, to)) = summary.and_then(|s| Some((s.q2_5?, s.q50?, s.q97_5?))) {
+    let interval = |s: &Summary| Some((s.lower?, s.q50?, s.upper?, s.interval?, s.hdi));
+    if let Some((from, median, to, share, hdi)) = summary.and_then(interval) {
         chart.line(INK, 7, [(from, under), (to, under)]);
         chart.dots(INK, 11, [(median, under)]);
-        caption += ", median and 95% interval";
+        caption += &format!(
+            ", median and {} {}",
+            given_percent(share),
+            if hdi { "HDI" } else { "interval" }
+        );
     }
     let outside = 1.0 - shown;
     if outside > 0.005 {

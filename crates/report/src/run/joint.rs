@@ -48,8 +48,9 @@ impl<'a> Ranked<'a> {
 /// The pairs with the largest rank correlation. A funnel has none, so if there are divergences,
 /// half of the pairs include the quantity in which those stand out most.
 pub fn pairs(panels: &[Panel], reader: &Reader, is_partial: bool) -> Option<Html> {
-    let ranked: Vec<_> =
+    let mut ranked: Vec<_> =
         panels.iter().filter(|panel| panel.name != "lp__").filter_map(Ranked::new).collect();
+    ranked.sort_by_key(|ranked| ranked.panel.index);
     let correlation = |i: usize, j: usize| -> f64 {
         ranked[i].ranks.iter().zip(&ranked[j].ranks).map(|(a, b)| a * b).sum()
     };

@@ -13,8 +13,8 @@ const LAGS: usize = 40;
 /// The pairs of draws behind each lag's correlation.
 const PAIRS: usize = 1 << 16;
 
-pub const HOW_TO_READ: &str = "Chains that have mixed overlap in the trace. They also lie near 1 \
-    in the rank plot, which shows how often each visits every part of the pooled draws.";
+pub const HOW_TO_READ: &str = "Chains that have mixed overlap in the trace, and lie near 1 in the \
+    ranks: each has its share of every part of the pooled draws.";
 
 pub fn legend(reader: &Reader) -> Html {
     let numbers = reader.draws.chain_numbers().iter().take(FIRST);
@@ -49,7 +49,9 @@ pub struct Ranks {
 
 impl Ranks {
     pub fn of(column: &Column) -> Self {
-        let cuts = (1..RANK_BINS).map(|k| column.quantile(k as f64 / RANK_BINS as f64));
+        // With fewer than twenty of a chain's draws in each, the bins would show only noise.
+        let parts = (column.rows().len() / 20).clamp(5, RANK_BINS);
+        let cuts = (1..parts).map(|k| column.quantile(k as f64 / parts as f64));
         let mut edges = Vec::new();
         for tied in Vec::from_iter(cuts).chunk_by(|a, b| a == b) {
             edges.extend((tied.len() > 1).then(|| tied[0].next_down()));

@@ -68,7 +68,7 @@ fn stored_fit(run: &RunFolder, path: &Path) -> Option<(Report, DrawSet)> {
     let mut report = Report::deserialize(shard.metadata.as_ref()?).ok()?;
     let is_current = !shard.being_written
         && report.draws == shard.draws()
-        && !report.parameters.is_empty()
+        && report.parameters.first()?.summary.interval.is_some()
         && !report.stop_reason?.is_unfinished();
     report.out = Some(path.to_owned());
     report.notices.extend_from_slice(run.notices());

@@ -7,7 +7,7 @@ use manychain_engine::{Options, Parameter, Report, Result, Verdict};
 use serde_json::Value;
 
 use crate::html::{self, Html, Tone, html};
-use crate::number::{count, estimate, or_missing, percent, significant};
+use crate::number::{count, estimate, given_percent, or_missing, percent, significant};
 
 const MOST_BLOCKS: usize = 100;
 
@@ -64,7 +64,14 @@ pub fn overview(report: &Report) -> Html {
 /// `anchors` has the column of each quantity that is plotted.
 pub fn table(rows: &[&Parameter], anchors: &HashMap<&str, usize>) -> Html {
     let row = |Parameter { name, summary, .. }: &Parameter| {
-        let estimates = [summary.mean, summary.sd, summary.q2_5, summary.q50, summary.q97_5];
+        let estimates = [
+            (summary.mean, summary.mcse_mean),
+            (summary.sd, summary.mcse_sd),
+            (summary.lower, summary.mcse_lower),
+            (summary.q50, summary.mcse_q50),
+            (summary.upper, summary.mcse_upper),
+        ];
+        let coarse = summary.sd.map(|sd| sd / 10.0);
         html! {
             td {
                 @ if let Some(index) = anchors.get(name.as_str()) {
@@ -73,15 +80,22 @@ pub fn table(rows: &[&Parameter], anchors: &HashMap<&str, usize>) -> Html {
                     : name;
                 }
             }
-            @ for value in estimates { td : or_missing(value, |x| estimate(x, summary.mcse_mean)); }
+            @ for (value, error) in estimates {
+                td : or_missing(value, |value| estimate(value, error.or(coarse)));
+            }
             td : or_missing(summary.mcse_mean, |mcse| significant(mcse, 2));
             : &html::ess_cell(summary.ess_bulk);
             : &html::ess_cell(summary.ess_tail);
             : &html::rhat_cell(summary.rhat);
         }
     };
-    let titles =
-        ["", "Mean", "SD", "2.5%", "50%", "97.5%", "MCSE", "Bulk ESS", "Tail ESS", "R-hat"];
+    let first = rows.first().map(|row| &row.summary);
+    let share = first.and_then(|summary| summary.interval).unwrap_or(0.95);
+    let [lower, upper] = match first.is_some_and(|summary| summary.hdi) {
+        true => ["from", "to"].map(|end| format!("{} HDI {end}", given_percent(share))),
+        false => [0.5 - share / 2.0, 0.5 + share / 2.0].map(given_percent),
+    };
+    let titles = ["", "Mean", "SD", &lower, "50%", &upper, "MCSE", "Bulk ESS", "Tail ESS", "R-hat"];
     html::table(&titles, rows.iter().copied().map(row))
 }
 
