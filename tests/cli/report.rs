@@ -236,6 +236,20 @@ fn extreme_draws_give_plots_within_their_frames() {
 }
 
 #[test]
+fn cmdstan_files_are_the_chains_of_one_page() {
+    let sandbox = Sandbox::new();
+    for chain in 0..2 {
+        let rows = (0..50)
+            .map(|draw| format!("{},0.9,{}\n", noise(0, chain, draw), noise(1, chain, draw)));
+        let header = "# model = m\n# method = sample (Default)\nlp__,accept_stat__,theta.1\n";
+        sandbox.write(&format!("fit-{chain}.csv"), header.to_owned() + &String::from_iter(rows));
+    }
+    let page = page(&sandbox, "fit-0.csv fit-1.csv");
+    assert_eq!(panels(&page), ["theta[1]", "lp__"]);
+    assert_mentions(&page, &["<dt>Chains</dt><dd>2</dd>", "From 90.0%"]);
+}
+
+#[test]
 fn a_page_replaces_no_other_kind_of_file() {
     let sandbox = Sandbox::new();
     sandbox.sampled(&format!("sample {SMALL} --chains 8 --draws 20 --out run"));

@@ -97,9 +97,9 @@ pub enum Command {
 
     /// Write one HTML page of plots for a run, a sweep, a batch or a file of draws
     Report {
-        /// The folder of a run, a sweep or a batch, or a file that `summary` reads
-        #[arg(value_name = "RUN|FILE")]
-        path: PathBuf,
+        /// The folder of a run, a sweep or a batch, or files that `summary` reads
+        #[arg(value_name = "RUN|FILE", required = true)]
+        paths: Vec<PathBuf>,
         /// The page [default: report.html in the folder, or NAME.report.html beside the file]
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,

@@ -52,7 +52,7 @@ pub fn run(command: Command, output: &Output) -> Result<u8> {
             let status = conclude(&fit.report, request.shard, draws, terminal.close(), output)?;
             Ok(if had_page { page::add_stored(&run, status, request.threads) } else { status })
         }
-        Command::Report { path, out, threads } => page::run(&path, out, threads, output),
+        Command::Report { paths, out, threads } => page::run(&paths, out, threads, output),
         Command::Summary(request) => request.run(output),
         Command::Exact { space, no_hastings } => {
             output.result(&engine::exact(&space, no_hastings)?, render::exact).map(|()| 0)

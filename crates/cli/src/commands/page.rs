@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use manychain_engine::{Result, with_threads};
+use manychain_engine::{Questions, Result, summarize, with_threads};
 use manychain_report as report;
 
 use crate::output::{self, FAILED, Output};
@@ -11,9 +11,17 @@ use crate::render::printable;
 /// A greater exit status tells of a signal.
 const SIGNALLED: u8 = 128;
 
-pub fn run(path: &Path, out: Option<PathBuf>, threads: Option<u64>, output: &Output) -> Result<u8> {
-    let page = with_threads(threads, || report::page(path))?;
-    let file = out.unwrap_or_else(|| report::default_file(path));
+pub fn run(
+    paths: &[PathBuf],
+    out: Option<PathBuf>,
+    threads: Option<u64>,
+    output: &Output,
+) -> Result<u8> {
+    let page = with_threads(threads, || match paths {
+        [path] => report::page(path),
+        chains => report::fit_page(&summarize(chains, &Questions::default(), None)?, None, None),
+    })?;
+    let file = out.unwrap_or_else(|| report::default_file(&paths[0]));
     report::write(&page, &file)?;
     let file = file.to_string_lossy();
     output.result(&serde_json::json!({ "out": file }), |_| printable(&file))?;
