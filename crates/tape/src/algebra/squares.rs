@@ -56,7 +56,17 @@ pub(super) fn gather(graph: &mut Graph, terms: Vec<Term>, reduce: bool) -> Vec<T
                     .collect()
             }
             None => {
-                kept.extend(group.iter().map(|square| square.term));
+                // A fixed scale goes into the weight, where it costs nothing.
+                kept.extend(group.iter().map(|square| {
+                    let is_moderate = (1e-50..1e50).contains(&square.weight);
+                    match precision == Precision::One
+                        && is_moderate
+                        && forms.is_private(square.term.1)
+                    {
+                        true => (-square.weight, graph.unary(Unary::Square, square.residual)),
+                        false => square.term,
+                    }
+                }));
                 continue;
             }
         };

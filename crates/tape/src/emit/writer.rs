@@ -70,6 +70,15 @@ impl Writer {
 
     /// The sum of some entries from first to last, by one instruction for each run of a kind.
     pub fn sum(&mut self, entries: &[Product]) -> u32 {
+        match *entries {
+            [a, b] if a.degree() == 1 && a.k != 1.0 && b.degree() == 1 => {
+                return self.push(Code::Pair { k: a.k, j: b.k }, [a.x, b.x]);
+            }
+            [a, b] if a.degree() == 1 && a.k != 1.0 && b.degree() == 2 => {
+                return self.push(Code::MulPair { k: b.k, j: a.k }, [b.x, b.y, a.x]);
+            }
+            _ => {}
+        }
         // Adding -0 changes nothing, not even the sign of a zero.
         let (mut constant, mut sum) = (-0.0, None);
         for run in entries.chunk_by(|a, b| a.degree() == b.degree()) {

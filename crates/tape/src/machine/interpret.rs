@@ -114,6 +114,8 @@ impl Program {
                 Code::ScaleAdd(k) => set!(x, y => x.mul_add(k, y)),
                 Code::Mul { k, c } => set!(x, y => (x * k).mul_add(y, c)),
                 Code::MulAdd(k) => set!(x, y, z => (x * k).mul_add(y, z)),
+                Code::Pair { k, j } => set!(x, y => y.mul_add(j, x * k)),
+                Code::MulPair { k, j } => set!(x, y, z => (x * k).mul_add(y, z * j)),
                 Code::Linear { start, end, c } => {
                     let list = &self.scaled[start as usize..end as usize];
                     fold!(Row([c; WIDTH]), entry in list, sum, x => x.mul_add(entry.k, sum));

@@ -31,6 +31,16 @@ pub(crate) enum Code {
     },
     /// k x y + z.
     MulAdd(f64),
+    /// k x + j y.
+    Pair {
+        k: f64,
+        j: f64,
+    },
+    /// k x y + j z.
+    MulPair {
+        k: f64,
+        j: f64,
+    },
     /// `c` plus a run of the program's scaled registers.
     Linear {
         start: u32,
@@ -128,6 +138,7 @@ impl Program {
         const SPECIAL: u64 = 100;
         let cost = |instruction: &Instruction| match instruction.code {
             Code::Linear { start, end, .. } | Code::Inner { start, end } => u64::from(end - start),
+            Code::Pair { .. } | Code::MulPair { .. } => 2,
             Code::SumLogs { start, end } => ELEMENTARY + 3 * u64::from(end - start),
             Code::Call { callee, partials } => {
                 self.callees[callee as usize].operations() << u8::from(partials)
