@@ -67,7 +67,10 @@ impl<'a> Evaluator<'a> {
                 self.math.path = Scalar::ZERO;
                 Ok(None)
             }
-            value => value.map(|value| Some(value.single())),
+            value => value.map(|value| match self.math.range(value.single()) {
+                Some((low, high)) if low > 0.0 || high < 0.0 => Some(Scalar::ONE),
+                _ => Some(value.single()),
+            }),
         }
     }
 

@@ -3,6 +3,8 @@
 use manychain_kernel::Lanes;
 use manychain_sampler::Target;
 use manychain_stan::Program;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use crate::support::*;
 
@@ -94,6 +96,9 @@ fn labels_serve_in_arithmetic_conditions_indices_slices_and_loops() {
         "target += normal_lpdf(d[z[1]:z[2]] | rep_vector(x[1], max(0, z[2] - z[1] + 1)), 1);",
         "real s = sum(head(x, z[1])); vector[4] v = d; int k = z[2] + 1;
          v[k:] = rep_vector(s, 5 - k); target += dot_self(v);",
+        "if (z[1]) target += z[2] ? x[1] : x[4]; else reject(\"never\");",
+        "int k = z[1]; while (k < 4 && k != z[2]) { target += x[k]; k += 1; }",
+        "for (i in 1:z[1]) for (j in i:z[2]) target += x[i] * sum(d[j:z[3]]);",
         "if (z[1] < 3) target += sum(x[2:z[1] + 1]);",
         "if (z[1] > 1) target += normal_lpdf(d[2:3] | x[z[2:3]], 1); target += 0.5 * target();",
         "target += -0.5 * dot_self(d[1:3] - x[z]) / x[3] + lgamma(sum(z));",
@@ -257,4 +262,59 @@ fn a_label_past_the_end_of_what_it_indexes_stops_the_sweep() {
     let (points, mut rows) = (Lanes::from_points(&[[3.0; 11]]), Lanes::zeros(9, 1));
     let swept = program.conditional_log_densities(0, &points, &mut rows);
     assert_fails(swept.map_err(|error| error.to_string()), &["outside its range, 1 to 2"]);
+}
+
+/// An expression from 1 to 3.
+fn label() -> impl Strategy<Value = String> {
+    let leaf = prop::sample::select(&["z[1]", "z[2]", "z[3]", "k", "2"][..]).prop_map(String::from);
+    leaf.prop_recursive(2, 4, 2, |inner| {
+        let forms = &["(4 - A)", "z[A]", "min(A, B)", "((A + B) % 3 + 1)", "((A + B) %/% 2)"][..];
+        (prop::sample::select(forms), inner.clone(), inner)
+            .prop_map(|(form, a, b)| form.replace('A', &a).replace('B', &b))
+    })
+}
+
+/// Capitals stand for labels and statements, and `@` for the name of a new variable.
+fn statement() -> impl Strategy<Value = String> {
+    let simple = &[
+        "target += x[A] * B;",
+        "s += d[A] * x[B];",
+        "s *= x[A];",
+        "k = A;",
+        "v[A] += x[B];",
+        "target += normal_lpdf(v[A:B] | s, 2);",
+    ][..];
+    let leaf = (prop::sample::select(simple), label(), label())
+        .prop_map(|(form, a, b)| form.replace('A', &a).replace('B', &b));
+    leaf.prop_recursive(3, 8, 2, |inner| {
+        let forms = &[
+            "{ S T }",
+            "if (A < B) { S } else { T }",
+            "if (A - 1 && d[B] > 1) { S }",
+            "{ int @_ = B; for (@ in A:@_) { S if (@ == z[2]) break; T } }",
+        ][..];
+        (prop::sample::select(forms), [label(), label()], [inner.clone(), inner], any::<u32>())
+            .prop_map(|(form, [a, b], [s, t], name)| {
+                let form = form.replace('@', &format!("i{name}"));
+                form.replace('A', &a).replace('B', &b).replace('S', &s).replace('T', &t)
+            })
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 128,
+        rng_seed: RngSeed::Fixed(6),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn random_programs_agree_with_their_labels_as_data(body in [statement(), statement()]) {
+        let model = format!(
+            "real s = 0.5; int k = 1; vector[3] v = x; {} target += s - dot_self(v) * k;",
+            body.concat()
+        );
+        assert_as_data(&model, &model);
+    }
 }
