@@ -202,10 +202,18 @@ fn autocorrelation_and_pairs_show_what_the_draws_have() {
         .write("d.csv", draws_file(&["a", "b", "c", "divergent__"].map(String::from), 5000, value));
     let page = page(&sandbox, "d.csv");
     let line = &shapes(plot(&page, "Autocorrelation"), "polyline", BARS)[0];
-    let zero = shapes(plot(&page, "Autocorrelation"), "polygon", BARS)[0].last().unwrap().1;
+    // Read off the axis, as a user would.
+    let height_of = |label: &str| -> f64 {
+        let texts =
+            plot(&page, "Autocorrelation").split("<text").filter(|text| text.contains("\"end\""));
+        let text =
+            texts.into_iter().find(|text| text.contains(&format!("\n{label}\n"))).expect(label);
+        text.split('"').nth(3).unwrap().parse().unwrap()
+    };
+    let (zero, one) = (height_of("0"), height_of("1.0"));
     for (point, exact) in line.iter().zip([1.0, 0.75, 0.5, 0.25, 0.0, 0.0]) {
         // Bartlett's standard error is at most sqrt(2.75 / 20,000) = 0.012.
-        assert!(((zero - point.1) / (zero - line[0].1) - exact).abs() < 0.053, "{line:?}");
+        assert!(((zero - point.1) / (zero - one) - exact).abs() < 0.053, "{line:?}");
     }
     assert_eq!(plot(&page, "c against a; correlation -1.00").matches(EXACT).count(), 4);
 }

@@ -81,13 +81,13 @@ impl Job {
         html! {
             td : results.text("job", self.row);
             td { span(class = format!("badge {}", tone.class())) : state; }
+            td(class = "words") : &html::list(&self.remarks);
             : &html::rhat_cell(self.rhat);
             : &html::ess_cell(self.ess);
             td : results.text("proposal", self.row);
             td : figure("acceptance_rate", percent);
             td : figure("draws", |draws| count(draws as usize));
             td : figure("seconds", |seconds| significant(seconds, 2));
-            td(class = "words") : &html::list(&self.remarks);
         }
     }
 }
@@ -123,7 +123,7 @@ pub fn page(folder: &Path) -> Result<String> {
         left => format!("The worst come first; {} more are in `summary.parquet`.", count(left)),
     };
     let titles =
-        ["", "", "Worst R-hat", "Least ESS", "Proposal", "Accepted", "Draws", "Seconds", ""];
+        ["", "", "", "Worst R-hat", "Least ESS", "Proposal", "Accepted", "Draws", "Seconds"];
     let table = html::table(&titles, jobs.iter().take(MOST_JOBS).map(|job| job.cells(&results)));
     let sections = [
         html::banner(tone, &headline, advice, &[]),

@@ -148,8 +148,10 @@ impl<'a> Reader<'a> {
         let html = html! {
             article(id = format!("column-{index}")) {
                 h3 { : name; : " "; small : remark; }
-                div(class = "plots") { @ for plot in &plots { : plot; } }
                 @ if let Some(exact) = exact { p(class = "note") : exact.describe(); }
+                div(class = if exact.is_some() { "plots two" } else { "plots" }) {
+                    @ for plot in &plots { : plot; }
+                }
             }
         };
         Ok(Panel { index, name, html, is_whole, sample, divergent })
