@@ -145,7 +145,8 @@ fn discrete_quantities_get_a_bar_for_each_value() {
 #[test]
 fn the_printed_command_repeats_the_run_and_saved_warm_up_is_shaded() {
     let sandbox = Sandbox::new();
-    sandbox.sampled(&format!("sample {SMALL} --chains 8 --draws 50 --save-warmup --derive '-x > 0' --interval 0.9 --hdi --out run"));
+    let flags = "--chains 8 --draws 50 --save-warmup --derive '-x > 0' --interval 0.9 --hdi";
+    sandbox.sampled(&format!("sample {SMALL} {flags} --out run"));
     let page = page(&sandbox, "run/draws");
     assert_mentions(&page, &["warm-up shaded", "x against (Intercept)", "by chain"]);
     assert_mentions(&page, &["<td>-x &gt; 0</td>", "90% HDI from", "median and 90% HDI"]);
@@ -282,8 +283,9 @@ fn a_sweep_has_the_same_page_from_memory_and_from_its_folder() {
     assert!(moves("Scale 0.01:") == 0 && moves("Scale 2:") > 80 && moves("Scale 1e200:") == 0);
 }
 
-const JOBS: &str = "[defaults]\ndata = 'small.csv'\nformula = 'y ~ x'\nfamily = 'poisson'\nseed = 1\n\
-    [[job]]\nname = 'NA'\n[[job]]\nname = '<script>'\ndraws = 5\n[[job]]\nname = '007'\nformula = 'y ~ z'\n";
+const JOBS: &str = "
+    defaults = { data = 'small.csv', formula = 'y ~ x', family = 'poisson', seed = 1 }
+    job = [{ name = 'NA' }, { name = '<script>', draws = 5 }, { name = '007', formula = 'y ~ z' }]";
 
 #[test]
 fn a_batch_lists_its_jobs_worst_first() {
