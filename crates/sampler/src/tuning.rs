@@ -8,6 +8,9 @@ use crate::{
     ProposalKind, Shape, Target, TargetError, Walk,
 };
 
+/// A fine trajectory has half as many steps as a full one, of this share of the size.
+const FINE_SCALE: f64 = 0.3;
+
 /// One fixed Markov kernel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tuning {
@@ -23,6 +26,10 @@ pub struct Tuning {
     pub freedom: Option<f64>,
     /// The length of a Hamiltonian trajectory.
     pub length: Option<Length>,
+    /// Whether each Hamiltonian step begins with a short trajectory of much smaller leapfrog steps,
+    /// which can enter and leave a funnel's neck.
+    #[serde(default)]
+    pub fine_steps: bool,
     /// What `gibbs` moves, in turn.
     #[serde(default)]
     pub blocks: Vec<GibbsBlock>,
@@ -33,7 +40,7 @@ impl Tuning {
     pub fn ideal(proposal: ProposalKind, shape: Shape, fit: Gaussian) -> Self {
         let length = (proposal == ProposalKind::Hmc).then(|| Length::for_spread(1.0));
         let scale = proposal.ideal_scale(fit.centre.len());
-        Self { proposal, shape, scale, fit, freedom: None, length, blocks: Vec::new() }
+        Self { proposal, shape, scale, fit, freedom: None, length, fine_steps: false, blocks: Vec::new() }
     }
 
     /// The same, in these blocks.
@@ -42,9 +49,13 @@ impl Tuning {
         Self { blocks, ..self }
     }
 
-    /// The step size of a kernel that has one move.
-    pub fn lone_scale(&self) -> f64 {
-        self.blocks.first().map_or(self.scale, |block| self.scale * block.scale)
+    /// The step size, unless several blocks each have their own.
+    pub fn common_scale(&self) -> Option<f64> {
+        match &self.blocks[..] {
+            [] => Some(self.scale),
+            [only] => Some(self.scale * only.scale),
+            _ => None,
+        }
     }
 
     /// The moves of a step. The scale is carried by each [`Chain`](crate::Chain).
@@ -53,7 +64,13 @@ impl Tuning {
         let mut moves = match (self.proposal, self.length) {
             (ProposalKind::Prior, _) => return Ok(FromPrior(target.prior()?).into()),
             (ProposalKind::Gibbs, _) => GibbsBlock::moves(&self.blocks, &self.fit),
-            (_, Some(length)) => vec![Move::new(name, Hamiltonian { factor, length })],
+            (_, Some(length)) => {
+                let fine = self.fine_steps.then(|| {
+                    let (factor, length) = (factor.clone(), length.times(FINE_SCALE / 2.0));
+                    Move::new("fine hmc", Hamiltonian { factor, length }).with_scale(FINE_SCALE)
+                });
+                fine.into_iter().chain([Move::new(name, Hamiltonian { factor, length })]).collect()
+            }
             (ProposalKind::Mala, _) => vec![Move::new(name, langevin::proposal(factor))],
             (ProposalKind::Laplace, _) => vec![Move::new(name, self.independence())],
             (kind, _) => vec![Move::new(name, Walk { factor, increment: kind.increment() })],

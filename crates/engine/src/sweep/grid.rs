@@ -118,8 +118,7 @@ impl Grid {
                 let name = model.proposal().map_or(proposal.to_string(), |_| "custom".into());
                 let length = (proposal == ProposalKind::Hmc)
                     .then(|| Length::for_spread(fit.widest_spread(&start.fit)));
-                let tuning =
-                    Tuning { proposal, shape, fit, scale, freedom, length, blocks: Vec::new() };
+                let tuning = Tuning { scale, freedom, length, ..Tuning::ideal(proposal, shape, fit) };
                 all.push(Series {
                     name,
                     tuning,

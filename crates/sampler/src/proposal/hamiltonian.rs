@@ -39,6 +39,14 @@ impl Length {
         Self::Lasting { time: std::f64::consts::FRAC_PI_2 * largest_sd, most: Self::MOST }
     }
 
+    /// Lasting this share of the time.
+    pub(crate) fn times(self, share: f64) -> Self {
+        match self {
+            Self::Lasting { time, most } => Self::Lasting { time: time * share, most },
+            counted => counted,
+        }
+    }
+
     fn leapfrogs(self, step_size: f64, index: u64) -> u32 {
         // The base-2 van der Corput sequence spreads even a few lengths evenly.
         let jitter = f64::from((index as u32).wrapping_add(1).reverse_bits()) / (1u64 << 32) as f64;

@@ -13,8 +13,7 @@ const RIDGE: f64 = 1e-5;
 
 const POWER_ITERATIONS: usize = 20;
 
-/// The share of a coordinate's draws, at each end, that counts as its tail.
-const TAIL: f64 = 0.02;
+
 
 /// Lanes as a matrix with one row for each lane.
 pub(super) fn as_matrix(lanes: &Lanes) -> DMatrixView<'_, f64> {
@@ -135,12 +134,9 @@ impl Trace {
         (0..self.chains).map(of_chain).collect()
     }
 
-    /// The least [`tail_acceptance`] over the coordinates.
-    pub(super) fn tail_acceptance(&self) -> f64 {
-        let least = |series: &Vec<f64>| {
-            tail_acceptance(series, &self.probabilities, self.chains, [TAIL])[0]
-        };
-        self.coordinates().iter().map(least).fold(1.0, f64::min)
+    /// The mean acceptance probability in the second half of the window.
+    pub(super) fn late_acceptance(&self) -> f64 {
+        mean(self.probabilities[self.probabilities.len() / 2..].iter())
     }
 }
 

@@ -27,8 +27,9 @@ const HAMILTONIAN_TUNE_STEPS: u64 = 60;
 /// The split R-hat below which a window has mixed. It then spans some ten autocorrelation times.
 const MIXED_RHAT: f64 = 1.1;
 
-/// Where moves out of some tail are accepted less often than this, the step size is halved.
-const LEAST_TAIL_ACCEPTANCE: f64 = 0.7;
+/// A step size tuned to a harmonic mean of 0.8 accepts 85% where the curvature is even. Above this,
+/// a few sharply curved places have held it down.
+const UNEVEN_ACCEPTANCE: f64 = 0.885;
 
 /// Up to this dimension, `auto` walks on a target that has a hard edge.
 const MOST_FOR_EDGES: usize = 20;
@@ -253,9 +254,9 @@ impl Schedule {
         stage: &Stage,
     ) -> Result<Next, TargetError> {
         let is_hamiltonian = self.best.proposal == ProposalKind::Hmc;
-        let is_too_large = is_hamiltonian && stage.trace.tail_acceptance() < LEAST_TAIL_ACCEPTANCE;
-        self.best.scale =
-            plan.scale.unwrap_or(stage.tuned_scale() / if is_too_large { 2.0 } else { 1.0 });
+        self.best.scale = plan.scale.unwrap_or(stage.tuned_scale());
+        self.best.fine_steps =
+            is_hamiltonian && plan.scale.is_none() && stage.trace.late_acceptance() > UNEVEN_ACCEPTANCE;
         let time = *self.time.insert(stage.trace.autocorrelation_time());
         if is_hamiltonian
             && let Some(trial) = self.trial_on_learnt_fit(target, plan, &stage.trace)?
