@@ -81,3 +81,59 @@ fn a_prior_that_the_data_make_hopeless_is_named() {
     let report = sandbox.json(&format!("{line} --proposal prior --seed 1"), 3);
     assert_mentions(&report["warnings"][0], &["prior", "hopeless"]);
 }
+
+#[test]
+fn prior_proposals_count_the_prior_once_and_without_the_correction_twice() {
+    let sandbox = Sandbox::new();
+    // The prior's shape; then Beta(a, b) and the acceptance rate, with the correction and without.
+    let cases = [
+        (2, [(5.0, 3.0, 0.640_744_4), (6.0, 4.0, 0.633_521_3)]),
+        (8, [(11.0, 9.0, 0.760_150_4), (18.0, 16.0, 0.731_309_0)]),
+    ];
+    for (shape, posteriors) in cases {
+        let model = format!("p ~ beta({shape}, {shape}); 3 ~ binomial(4, p);");
+        let program = format!("parameters {{ real<lower=0, upper=1> p; }} model {{ {model} }}");
+        sandbox.write("throws.stan", program);
+        for ((a, b, rate), (flag, status)) in
+            posteriors.into_iter().zip([("", 0), ("--no-hastings", 3)])
+        {
+            let line = format!("sample throws.stan --proposal prior --draws 1000 --seed 1 {flag}");
+            let report = sandbox.json(&line, status);
+            assert_mean(&report, "p", a / (a + b));
+            assert_rate(&report, rate);
+            let (row, sd) = (parameter(&report, "p"), f64::sqrt(a * b / (a + b + 1.0)) / (a + b));
+            assert!((number(&row["sd"]) - sd).abs() < TOLERANCE * number(&row["mcse_sd"]));
+        }
+    }
+}
+
+#[test]
+fn tuned_steps_agree_across_seeds_and_thinning_leaves_the_rate_alone() {
+    let sandbox = Sandbox::new();
+    for proposal in ["walk", "mala", "hmc"] {
+        let model = "--data @randhie.csv --formula mdvis~. --family poisson --chains 8";
+        let run = |flags: String| {
+            sandbox.sampled(&format!("sample {model} --proposal {proposal} {flags}"))
+        };
+        let scales = (1..=5).map(|seed| number(&run(format!("--draws 4 --seed {seed}"))["scale"]));
+        let (least, most) = scales.fold((f64::MAX, 0.0f64), |(a, b), x| (a.min(x), b.max(x)));
+        assert!(most < 1.2 * least, "{proposal}: from {least} to {most}");
+        let [all, thinned] =
+            ["--draws 60", "--draws 12 --thin 5"].map(|flags| run(format!("{flags} --seed 1")));
+        assert_eq!(all["acceptance_rate"], thinned["acceptance_rate"]);
+    }
+}
+
+#[test]
+fn beyond_two_hundred_dimensions_the_metric_learns_the_directions_that_matter() {
+    let sandbox = Sandbox::new();
+    // The mean of x has an sd of 30, and a contrast of its halves is held to 0.01 / sqrt(300).
+    let program = "parameters { vector[300] x; } model { real m = mean(x); x ~ normal(m, 1);
+        m ~ normal(0, 30); sum(x[:150]) - sum(x[151:]) ~ normal(0, 0.01); }";
+    sandbox.write("wide.stan", program);
+    let report = sandbox.json("sample wide.stan --chains 32 --keep x[1] --seed 1", 0);
+    assert_eq!(report["shape"], "low-rank");
+    crate::support::assert_moments(&report, "x[1]", 0.0, f64::sqrt(901.0 - 2.0 / 300.0));
+    // A diagonal metric would need a step some thousand times smaller.
+    assert!(number(&report["scale"]) > 0.1, "{}", report["scale"]);
+}

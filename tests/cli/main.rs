@@ -1,11 +1,13 @@
 //! The product as users meet it: mostly through the real binary.
 
 mod batch;
+mod calibration;
 mod config;
 mod derive;
 mod discrete;
 mod failures;
 mod family;
+mod hard;
 mod library;
 mod programs;
 mod regressions;

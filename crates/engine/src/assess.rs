@@ -62,7 +62,10 @@ impl Assessment {
         let (stride, bytes) = stride_within(numbers.len(), draws.draws() as u64, memory)?;
         let usable = capacity::usable_memory(memory, bytes * rayon::current_num_threads() as u64);
         let judged = judged_columns(draws.columns(), evidence);
-        let moves = evidence.filter(|e| e.hamiltonian).map(|_| Moves::read(draws)).transpose()?;
+        let moves = evidence
+            .filter(|e| e.hamiltonian)
+            .map(|e| Moves::read(draws, e.fine_steps))
+            .transpose()?;
         let mut rows = for_each(&judged, usable / bytes.max(1), |workspace, &(index, role)| {
             let values = draws.read_column(index, stride)?;
             let summary = summarize(workspace, &values);

@@ -24,6 +24,8 @@ pub(crate) struct Evidence {
     pub start_groups: bool,
     /// Whether the moves are Hamiltonian, so that the acceptance in the tails can show a funnel.
     pub hamiltonian: bool,
+    /// Whether half of those moves are fine trajectories.
+    pub fine_steps: bool,
     /// The stored columns that are functions of the parameters.
     pub derived: Vec<String>,
     /// Warnings that do not bear on the verdict.
@@ -87,6 +89,7 @@ pub(crate) fn gather(
         hamiltonian: sampler
             .tuned()
             .is_some_and(|tuned| tuned.tuning.proposal == ProposalKind::Hmc),
+        fine_steps: sampler.tuned().is_some_and(|tuned| tuned.tuning.fine_steps),
         derived: derived.map(|column| column.name.clone()).collect(),
         cautions,
         too_short: hopeless

@@ -14,6 +14,9 @@ const ACCEPTANCE: usize = 1;
 const TAIL: f64 = 0.01;
 const LEAST_TAIL_ACCEPTANCE: [f64; 2] = [0.6, 0.4];
 
+/// Where every other move is a fine trajectory, it is enough that those are accepted.
+const LEAST_WITH_FINE_STEPS: [f64; 2] = [0.45, 0.35];
+
 /// The check looks at the first so many draws.
 const TAIL_ROWS: usize = 1 << 20;
 
@@ -23,13 +26,15 @@ pub(crate) struct Moves {
     pub window: usize,
     chains: usize,
     probabilities: Vec<f64>,
+    least: [f64; 2],
 }
 
 impl Moves {
-    pub fn read(draws: &DrawSet) -> Result<Self> {
+    pub fn read(draws: &DrawSet, fine_steps: bool) -> Result<Self> {
         let chains = draws.chain_numbers().len();
         let window = (TAIL_ROWS / chains.max(1)).max(2);
-        Ok(Self { window, chains, probabilities: draws.read_first(ACCEPTANCE, window)? })
+        let least = if fine_steps { LEAST_WITH_FINE_STEPS } else { LEAST_TAIL_ACCEPTANCE };
+        Ok(Self { window, chains, least, probabilities: draws.read_first(ACCEPTANCE, window)? })
     }
 
     /// The acceptance in a tail of these consecutive draws, if it is too low.
@@ -37,7 +42,7 @@ impl Moves {
         // Missing a tail of this share would move an sd by about three standard errors.
         let deep = (0.5 / summary.ess_bulk.unwrap_or(1.0).sqrt()).min(TAIL);
         let rates = tail_acceptance(values, &self.probabilities, self.chains, [TAIL, deep]);
-        let mut rates = rates.into_iter().zip(LEAST_TAIL_ACCEPTANCE);
+        let mut rates = rates.into_iter().zip(self.least);
         rates.find(|(rate, least)| rate < least).map(|(rate, _)| rate)
     }
 }

@@ -40,7 +40,16 @@ impl Tuning {
     pub fn ideal(proposal: ProposalKind, shape: Shape, fit: Gaussian) -> Self {
         let length = (proposal == ProposalKind::Hmc).then(|| Length::for_spread(1.0));
         let scale = proposal.ideal_scale(fit.centre.len());
-        Self { proposal, shape, scale, fit, freedom: None, length, fine_steps: false, blocks: Vec::new() }
+        Self {
+            proposal,
+            shape,
+            scale,
+            fit,
+            freedom: None,
+            length,
+            fine_steps: false,
+            blocks: Vec::new(),
+        }
     }
 
     /// The same, in these blocks.

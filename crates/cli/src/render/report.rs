@@ -11,6 +11,7 @@ const SHOWN: (usize, usize) = (180, 20);
 /// What was run, the summary table and the verdict.
 pub fn report(report: &Report) -> String {
     let mut sections = vec![overview(report)];
+    sections.extend(blocks(report));
     sections.extend((!report.parameters.is_empty()).then(|| summary(&report.parameters)));
     let mut lines = vec![verdict(report)];
     lines.extend(report.warnings.iter().map(|warning| format!("  - {}", printable(warning))));
@@ -38,6 +39,17 @@ fn summary(rows: &[Parameter]) -> String {
         );
     }
     lines.join("\n")
+}
+
+/// The scale and the rate of each of a step's several moves.
+fn blocks(report: &Report) -> Option<String> {
+    let rows = report.blocks.iter().take(SHOWN.0).map(|block| {
+        let scale = block.scale.map(|scale| significant(scale, 3));
+        let rate = block.acceptance_rate.map(|rate| format!("{:.1}%", 100.0 * rate));
+        let [scale, rate] = [scale, rate].map(|cell| cell.unwrap_or("-".into()));
+        vec![printable(&block.name), scale, rate]
+    });
+    (!report.blocks.is_empty()).then(|| table(&["Move", "scale", "accepted"], rows))
 }
 
 fn overview(report: &Report) -> String {

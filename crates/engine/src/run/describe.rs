@@ -36,14 +36,12 @@ impl Run<'_> {
         let built_in = tuning.filter(|_| self.model.proposal().is_none());
         let is_prior = built_in.is_some_and(|tuning| tuning.proposal == ProposalKind::Prior);
         let is_scaled = self.model.target().dimension() > 0 && !is_prior;
-        let blocks = self.sampler.move_rates();
+
         let report = Report {
             notices: self.notices.clone(),
             proposal: tuning.map(|_| built_in.map_or("custom".into(), |t| t.proposal.to_string())),
             shape: built_in.filter(|_| is_scaled).map(|tuning| tuning.shape),
-            scale: tuning
-                .filter(|_| is_scaled && blocks.is_empty())
-                .map(|tuning| tuning.lone_scale()),
+            scale: tuning.filter(|_| is_scaled).and_then(|tuning| tuning.common_scale()),
             df: built_in.and_then(|tuning| tuning.freedom).filter(|df| df.is_finite()),
             chains: self.settings.chains().len(),
             draws: self.draws() as usize,
@@ -53,7 +51,7 @@ impl Run<'_> {
             shard: Some(self.settings.shard()).filter(|&shard| shard != Shard::WHOLE),
             simd: manychain_kernel::level_name().unwrap_or_default().into(),
             acceptance_rate: self.sampler.acceptance_rate(),
-            blocks,
+            blocks: self.sampler.move_rates(),
             out: sink.folder().map(Path::to_owned),
             rows_used: self.model.rows_used(),
             divergences: self

@@ -118,7 +118,8 @@ impl Grid {
                 let name = model.proposal().map_or(proposal.to_string(), |_| "custom".into());
                 let length = (proposal == ProposalKind::Hmc)
                     .then(|| Length::for_spread(fit.widest_spread(&start.fit)));
-                let tuning = Tuning { scale, freedom, length, ..Tuning::ideal(proposal, shape, fit) };
+                let tuning =
+                    Tuning { scale, freedom, length, ..Tuning::ideal(proposal, shape, fit) };
                 all.push(Series {
                     name,
                     tuning,

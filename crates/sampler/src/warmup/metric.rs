@@ -13,8 +13,6 @@ const RIDGE: f64 = 1e-5;
 
 const POWER_ITERATIONS: usize = 20;
 
-
-
 /// Lanes as a matrix with one row for each lane.
 pub(super) fn as_matrix(lanes: &Lanes) -> DMatrixView<'_, f64> {
     DMatrixView::from_slice(lanes.as_slice(), lanes.width(), lanes.rows())

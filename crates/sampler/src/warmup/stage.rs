@@ -255,8 +255,9 @@ impl Schedule {
     ) -> Result<Next, TargetError> {
         let is_hamiltonian = self.best.proposal == ProposalKind::Hmc;
         self.best.scale = plan.scale.unwrap_or(stage.tuned_scale());
-        self.best.fine_steps =
-            is_hamiltonian && plan.scale.is_none() && stage.trace.late_acceptance() > UNEVEN_ACCEPTANCE;
+        self.best.fine_steps = is_hamiltonian
+            && plan.scale.is_none()
+            && stage.trace.late_acceptance() > UNEVEN_ACCEPTANCE;
         let time = *self.time.insert(stage.trace.autocorrelation_time());
         if is_hamiltonian
             && let Some(trial) = self.trial_on_learnt_fit(target, plan, &stage.trace)?

@@ -1,0 +1,131 @@
+//! Posteriors on which samplers go wrong in silence. Each run is right, or says why it is not.
+
+use serde_json::Value;
+
+use crate::support::{Sandbox, TOLERANCE, assert_moments, number, parameter};
+
+struct Case {
+    parameters: &'static str,
+    model: &'static str,
+    flags: &'static str,
+    answer: Answer,
+    /// A run that does not converge must name one of these. With none, it must converge.
+    causes: &'static [&'static str],
+}
+
+enum Answer {
+    /// The mean and sd of `x`.
+    Moments(f64, f64),
+    /// An event and its chance.
+    Chance(&'static str, f64),
+    Improper,
+}
+
+use Answer::{Chance, Improper, Moments};
+
+const MODES: &[&str] = &["separate mode", "different starts disagree"];
+const TAILS: &[&str] = &["tails are too light"];
+
+const fn of_x(
+    model: &'static str,
+    flags: &'static str,
+    answer: Answer,
+    causes: &'static [&'static str],
+) -> Case {
+    Case { parameters: "real x;", model, flags, answer, causes }
+}
+
+const QUARTIC: &str = "target += -x^4 / 4;";
+
+const CASES: [Case; 12] = [
+    of_x(
+        "target += log_sum_exp(-square(x + 10) / 2, -square(x - 10) / 2);",
+        "",
+        Moments(0.0, 10.049_875_6),
+        MODES,
+    ),
+    of_x(
+        "target += log_sum_exp(-square(x) / 2, -square(x - 20) / 2);",
+        "",
+        Moments(10.0, 10.049_875_6),
+        MODES,
+    ),
+    of_x("x ~ cauchy(0, 1);", "--proposal laplace", Chance("abs(x)>10", 0.063_451_03), TAILS),
+    of_x("x ~ student_t(3, 0, 1);", "--proposal laplace", Chance("abs(x)>5", 0.015_392_44), TAILS),
+    of_x("target += -log1p_exp(-x);", "", Improper, &["improper"]),
+    Case {
+        parameters: "real x; real unused;",
+        model: "x ~ normal(0, 1);",
+        flags: "",
+        answer: Improper,
+        causes: &["unused"],
+    },
+    of_x(QUARTIC, "", Moments(0.0, 0.822_178_958_7), &[]),
+    of_x(
+        QUARTIC,
+        "--proposal laplace",
+        Moments(0.0, 0.822_178_958_7),
+        &["no Laplace approximation"],
+    ),
+    // Gamma(2), with no declared bound.
+    of_x("target += log(x) - x;", "", Moments(2.0, std::f64::consts::SQRT_2), &[]),
+    // 500 x is the logarithm of an exponential variable, and the density overflows from x = 1.42.
+    of_x("target += 500 * x - exp(500 * x);", "", Moments(-0.001_154_431_3, 0.002_565_099_7), &[]),
+    Case {
+        parameters: "int<lower=0, upper=1> x; int<lower=0, upper=1> y;",
+        model: "x ~ bernoulli(0.5); y ~ bernoulli(0.5);",
+        flags: "--thin 2",
+        answer: Chance("x==y", 0.5),
+        causes: &[],
+    },
+    of_x("x ~ normal(0, 1);", "--proposal hmc", Moments(0.0, 1.0), &[]),
+];
+
+const NEALS_FUNNEL: Case = Case {
+    parameters: "real x; vector[9] y;",
+    model: "x ~ normal(0, 3); y ~ normal(0, exp(x / 2));",
+    flags: "",
+    answer: Moments(0.0, 3.0),
+    causes: &["funnel", "R-hat is above"],
+};
+
+/// Returns whether it converged.
+fn is_right_or_loud(case: &Case, seed: u64) -> bool {
+    let sandbox = Sandbox::new();
+    let Case { parameters, model, flags, answer, causes } = case;
+    sandbox.write("case.stan", format!("parameters {{ {parameters} }} model {{ {model} }}"));
+    let derive =
+        if let Chance(event, _) = answer { format!("--derive {event}") } else { "".into() };
+    let outcome = sandbox.run(&format!("sample case.stan {flags} {derive} --seed {seed} --json"));
+    let report: Value = outcome.json();
+    match (outcome.status, answer) {
+        (Some(0), &Moments(mean, sd)) => assert_moments(&report, "x", mean, sd),
+        (Some(0), &Chance(event, chance)) => {
+            let row = parameter(&report, event);
+            let z = (number(&row["mean"]) - chance) / number(&row["mcse_mean"]);
+            assert!(z.abs() < TOLERANCE, "{model} with seed {seed}: {row}");
+        }
+        (status, _) => {
+            let said = format!("{} {}", report["warnings"], report["error"]);
+            let is_named = causes.iter().any(|cause| said.contains(cause));
+            assert!(matches!(status, Some(1 | 3)) && is_named, "{model} with seed {seed}: {said}");
+        }
+    }
+    outcome.status == Some(0)
+}
+
+#[test]
+fn each_hard_case_is_right_or_loud() {
+    for case in &CASES {
+        is_right_or_loud(case, 1);
+    }
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn and_so_over_twenty_seeds() {
+    for case in CASES.iter().chain([&NEALS_FUNNEL]) {
+        let right = (1..=20).filter(|&seed| is_right_or_loud(case, seed)).count();
+        println!("{right} right, {} loud: {} {}", 20 - right, case.model, case.flags);
+    }
+}
