@@ -23,7 +23,7 @@ enum Answer {
 
 use Answer::{Chance, Improper, Moments};
 
-const MODES: &[&str] = &["separate mode", "different starts disagree"];
+const MODES: &[&str] = &["separate mode", "several modes"];
 const TAILS: &[&str] = &["tails are too light"];
 
 const fn of_x(

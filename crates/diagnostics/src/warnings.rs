@@ -63,8 +63,8 @@ pub(crate) fn mostly_frozen(quantities: &[Quantity]) -> Option<String> {
 
 pub(crate) fn constant(quantities: &[Quantity]) -> Option<String> {
     Some(format!(
-        "R-hat and ESS are undefined for {}: the value is constant; if it should vary, check its \
-         definition",
+        "R-hat and ESS are undefined for {}: the value is constant; if a derived quantity \
+         should vary, check its definition",
         names(quantities)?
     ))
 }
@@ -121,8 +121,8 @@ pub(crate) fn disagreement(quantities: &[Quantity]) -> Option<String> {
     })?;
     Some(format!(
         "the chains disagree on {culprits}: where they are depends on where they started, so \
-         running longer is unlikely to help; look for several modes or a parameter that the data \
-         do not identify, and reparameterise or add a prior"
+         running longer is unlikely to help; look for several modes, or a parameter that the \
+         data do not identify, whose posterior may be improper; reparameterise or add a prior"
     ))
 }
 
