@@ -11,6 +11,8 @@ use manychain::{Density, Grid, Model, Options, Settings, report};
 use crate::support::{SMALL, Sandbox, assert_mentions};
 
 const FREE_THROWS: &str = "@free_throws.stan --data @free_throws.json --seed 1";
+type Point = (f64, f64);
+
 const BARS: &str = "#0072B2";
 const EXACT: &str = "#D55E00";
 
@@ -30,7 +32,7 @@ fn plot<'a>(page: &'a str, caption: &str) -> &'a str {
 }
 
 /// The corners of each `polygon` or `polyline` of one colour.
-fn shapes(plot: &str, tag: &str, colour: &str) -> Vec<Vec<(f64, f64)>> {
+fn shapes(plot: &str, tag: &str, colour: &str) -> Vec<Vec<Point>> {
     let point =
         |pair: &str| pair.split_once(',').map(|(x, y)| (x.parse().unwrap(), y.parse().unwrap()));
     let lines =
@@ -72,7 +74,7 @@ fn miss(page: &str) -> f64 {
     let (bars, curve) = (&shapes(plot, "polygon", BARS)[0], &shapes(plot, "polyline", EXACT)[0]);
     let floor = bars.last().unwrap().1;
     let peak = curve.iter().map(|point| floor - point.1).fold(0.0, f64::max);
-    let gap = |(bar, over): (&[(f64, f64)], &[(f64, f64)])| {
+    let gap = |(bar, over): (&[Point], &[Point])| {
         (bar[0].1 - over.iter().map(|point| point.1).sum::<f64>() / 4.0).abs()
     };
     bars.chunks(2).zip(curve.chunks(4)).map(gap).fold(0.0, f64::max) / peak
