@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 
 /// The most distinct texts kept for one column. Beyond it, a column of identifiers or time stamps
 /// would cost a string per row.
 pub(crate) const MAX_LEVELS: usize = 1_000_000;
 
 /// A named column.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Column {
     /// The header, without surrounding spaces.
     pub name: String,
@@ -18,7 +19,7 @@ pub struct Column {
 }
 
 /// The contents of a column.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Values {
     /// NaN is missing; infinities are kept.
     Number(Vec<f64>),
@@ -64,9 +65,9 @@ pub(crate) fn gather<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
 }
 
 /// A column of categories.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Factor {
-    /// The distinct values that occur, sorted by byte.
+    /// The distinct values that occur: sorted by byte, unless a data frame declared their order.
     pub levels: Vec<String>,
     /// For each row, an index into `levels`, or [`Factor::MISSING`].
     pub codes: Vec<u32>,
@@ -152,13 +153,22 @@ impl FactorBuilder {
         self.code_of.len() > MAX_LEVELS
     }
 
-    fn intern(&mut self, text: &str) -> u32 {
+    /// The code of a text, which becomes a level if it is new.
+    pub(crate) fn intern(&mut self, text: &str) -> u32 {
         if let Some(&code) = self.code_of.get(text) {
             return code;
         }
         let code = self.code_of.len() as u32;
         self.code_of.insert(text.to_owned(), code);
         code
+    }
+
+    /// The levels that occur, in the order in which they were interned.
+    pub(crate) fn finish_in_order(self) -> Factor {
+        let mut levels = vec![String::new(); self.code_of.len()];
+        self.code_of.into_iter().for_each(|(level, code)| levels[code as usize] = level);
+        let rows: Vec<_> = (0..self.codes.len()).collect();
+        Factor { levels, codes: self.codes }.select(&rows)
     }
 
     pub(crate) fn finish(self) -> Factor {

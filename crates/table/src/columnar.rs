@@ -1,4 +1,4 @@
-//! Parquet and Arrow IPC, whose columns carry their own types.
+//! Parquet, Arrow IPC and data frames, whose columns carry their own types.
 
 use std::cell::Cell;
 use std::fs::File;
@@ -8,16 +8,16 @@ use std::path::Path;
 use std::sync::Once;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::Float64Type;
+use arrow_array::types::{Float64Type, UInt64Type};
 use arrow_array::{Array, RecordBatchReader};
-use arrow_cast::cast;
+use arrow_cast::{can_cast_types, cast};
 use arrow_ipc::reader::{FileReader, StreamReader, read_footer_length};
 use arrow_ipc::root_as_footer;
-use arrow_schema::{ArrowError, DataType};
+use arrow_schema::{ArrowError, DataType, Field};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use rayon::prelude::*;
 
-use crate::cell::show;
+use crate::cell::{compose, show, trim};
 use crate::column::FactorBuilder;
 use crate::source::{ARROW_FILE_MAGIC, damaged, first_bytes};
 use crate::table::Contents;
@@ -44,6 +44,10 @@ pub(crate) fn read_ipc(path: &Path) -> Result<Contents, String> {
             Box::new(StreamReader::try_new_buffered(file, None)?)
         })
     })
+}
+
+pub(crate) fn read_frame(batches: Batches) -> Result<Contents, ArrowError> {
+    collect(batches, Sink::for_frame)
 }
 
 /// Checks that what an IPC file's footer points to lies inside the file. The reader allocates
@@ -91,13 +95,15 @@ fn guarded<T>(decode: impl FnOnce() -> Result<T, ArrowError>) -> Result<T, Arrow
 }
 
 fn read(path: &Path, open: fn(File) -> Result<Batches, ArrowError>) -> Result<Contents, String> {
-    guarded(|| open(File::open(path)?)).and_then(collect).map_err(damaged)
+    let batches = guarded(|| open(File::open(path)?));
+    batches
+        .and_then(|batches| collect(batches, |field| Sink::new(field.data_type())))
+        .map_err(damaged)
 }
 
-fn collect(mut batches: Batches) -> Result<Contents, ArrowError> {
+fn collect(mut batches: Batches, sink: fn(&Field) -> Sink) -> Result<Contents, ArrowError> {
     let schema = batches.schema();
-    let mut sinks: Vec<Sink> =
-        schema.fields().iter().map(|field| Sink::new(field.data_type())).collect();
+    let mut sinks: Vec<Sink> = schema.fields().iter().map(|field| sink(field)).collect();
     let mut rows = 0;
     while let Some(batch) = guarded(|| batches.next().transpose())? {
         rows += batch.num_rows();
@@ -128,6 +134,11 @@ enum Sink {
     Decimal(Vec<f64>),
     Boolean(Vec<Option<bool>>),
     Text(FactorBuilder),
+    /// Declared as such, so that there is nothing to guess.
+    Categories {
+        cells: FactorBuilder,
+        sorted: bool,
+    },
     Unsupported(DataType),
 }
 
@@ -144,6 +155,17 @@ impl Sink {
             Utf8 | LargeUtf8 | Utf8View | Date32 | Date64 => Self::Text(FactorBuilder::default()),
             number if number.is_numeric() => Self::Number(Vec::new()),
             other => Self::Unsupported(other.clone()),
+        }
+    }
+
+    fn for_frame(field: &Field) -> Self {
+        match field.data_type() {
+            DataType::Dictionary(_, values) if can_cast_types(values, &DataType::LargeUtf8) => {
+                // Polars sorts a `Categorical` as text, whatever its dictionary's order.
+                let sorted = field.metadata().keys().any(|key| key.starts_with("_PL_CATEGORICAL"));
+                Self::Categories { cells: FactorBuilder::default(), sorted }
+            }
+            other => Self::new(other),
         }
     }
 
@@ -166,6 +188,20 @@ impl Sink {
                 let texts = cast(array, &DataType::LargeUtf8)?;
                 texts.as_string::<i64>().iter().for_each(|cell| cells.push(cell));
             }
+            Self::Categories { cells, .. } => {
+                let dictionary = array.as_any_dictionary();
+                let texts = cast(dictionary.values(), &DataType::LargeUtf8)?;
+                let level = |text| Some(compose(trim(text))).filter(|level| !level.is_empty());
+                let levels: Vec<_> =
+                    texts.as_string::<i64>().iter().map(|text| level(text?)).collect();
+                for level in levels.iter().flatten() {
+                    cells.intern(level);
+                }
+                for key in cast(dictionary.keys(), &DataType::UInt64)?.as_primitive::<UInt64Type>()
+                {
+                    cells.push(key.and_then(|key| levels.get(key as usize)?.as_deref()));
+                }
+            }
             Self::Text(_) | Self::Unsupported(_) => {}
         }
         Ok(())
@@ -177,6 +213,8 @@ impl Sink {
             Self::Boolean(flags) => Values::Boolean(flags),
             Self::Text(cells) if cells.is_over_limit() => text::over_limit(name, None),
             Self::Text(cells) => text::interpret(name, cells.finish(), notices),
+            Self::Categories { cells, sorted: true } => Values::Text(cells.finish()),
+            Self::Categories { cells, .. } => Values::Text(cells.finish_in_order()),
             Self::Unsupported(data_type) => {
                 let reason = format!(
                     "column {} has the type {data_type}; convert it to numbers, booleans or text, or leave it out of the model",

@@ -3,6 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use arrow_array::RecordBatchReader;
+use serde::{Deserialize, Serialize};
+
 use crate::column::gather;
 use crate::{Column, Factor, Format, TableError, Values, columnar, delimited, format_of, names};
 
@@ -17,7 +20,7 @@ pub(crate) struct Contents {
 }
 
 /// Named columns of one length, with a record of what reading them skipped or assumed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
     columns: Vec<Column>,
     rows: usize,
@@ -34,9 +37,20 @@ impl Table {
             Format::Arrow => columnar::read_ipc(path),
             Format::Delimited => delimited::read(path),
         };
-        let Contents { columns, rows, notices } =
-            contents.map_err(|problem| TableError::Malformed { path: path.to_owned(), problem })?;
-        Ok(Self { columns: names::settle(columns), rows, origin: None, notices })
+        contents
+            .map(Self::settle)
+            .map_err(|problem| TableError::Malformed { path: path.to_owned(), problem })
+    }
+
+    /// Reads a data frame's Arrow batches as it would a file's, except that a dictionary holds
+    /// categories, whatever its values look like, with the levels in its own order.
+    pub fn from_batches(batches: impl RecordBatchReader + 'static) -> Result<Self, TableError> {
+        let unreadable = |error| TableError::Column(format!("cannot read the data frame: {error}"));
+        columnar::read_frame(Box::new(batches)).map(Self::settle).map_err(unreadable)
+    }
+
+    fn settle(Contents { columns, rows, notices }: Contents) -> Self {
+        Self { columns: names::settle(columns), rows, origin: None, notices }
     }
 
     /// Builds a table from columns with distinct names and equal lengths.
@@ -110,7 +124,7 @@ impl Table {
         self
     }
 
-    /// Each value of a column with the indices of its rows: text in byte order, numbers in numeric
+    /// Each value of a column with the indices of its rows: text in level order, numbers in numeric
     /// order, `FALSE` before `TRUE`. A row whose value is missing is in no group, so the sizes sum
     /// to less than [`Table::rows`] by the number of such rows.
     pub fn groups(&self, column: &str) -> Result<Vec<(String, Vec<usize>)>, TableError> {

@@ -11,7 +11,7 @@ use super::tables::SharedTable;
 use crate::config::{Keys, check_keys, in_file, into_keys, is_json, read_toml, texts_of};
 use crate::error::{did_you_mean, refuse};
 use crate::model::split_subset;
-use crate::{Error, Options, Result};
+use crate::{Error, Inputs, Options, Result};
 
 const MOST_JOBS: usize = 100_000;
 
@@ -42,10 +42,12 @@ struct Draft {
 
 pub fn read(path: &Path) -> Result<Vec<Job>> {
     let file = read_toml(path)?;
-    expand(file, path.parent().unwrap_or(path)).map_err(|error| in_file(path, error))
+    expand(file, path.parent().unwrap_or(path), &Inputs::default())
+        .map_err(|error| in_file(path, error))
 }
 
-fn expand(mut file: Keys, folder: &Path) -> Result<Vec<Job>> {
+/// The jobs of a batch file's keys, whose relative paths start from `folder`.
+pub fn expand(mut file: Keys, folder: &Path, inputs: &Inputs) -> Result<Vec<Job>> {
     let defaults = file
         .remove("defaults")
         .map(|value| table("defaults", value))
@@ -68,9 +70,10 @@ fn expand(mut file: Keys, folder: &Path) -> Result<Vec<Job>> {
     for (index, entry) in entries.into_iter().enumerate() {
         let at_job = |error| Error::Refused(format!("job {}: {error}", index + 1));
         let entry = table("job", entry).map_err(at_job)?;
-        let drafts = drafts(&defaults, entry, folder, MOST_JOBS - jobs.len()).map_err(at_job)?;
+        let drafts =
+            drafts(&defaults, entry, folder, inputs, MOST_JOBS - jobs.len()).map_err(at_job)?;
         for draft in drafts {
-            let job = draft.finish(folder, &mut tables);
+            let job = draft.finish(folder, inputs, &mut tables);
             // Folders that differ only in case are one folder on some systems.
             if !names.insert(job.name.to_lowercase()) {
                 refuse!(
@@ -95,7 +98,13 @@ fn table(name: &str, value: Value) -> Result<Keys> {
 }
 
 /// The jobs of one `[[job]]`: one for each combination of varied settings, file and group.
-fn drafts(defaults: &Keys, mut entry: Keys, folder: &Path, room: usize) -> Result<Vec<Draft>> {
+fn drafts(
+    defaults: &Keys,
+    mut entry: Keys,
+    folder: &Path,
+    inputs: &Inputs,
+    room: usize,
+) -> Result<Vec<Draft>> {
     let has_seed = entry.contains_key("seed");
     let mut keys = defaults.clone();
     if entry.contains_key("ess") {
@@ -126,7 +135,7 @@ fn drafts(defaults: &Keys, mut entry: Keys, folder: &Path, room: usize) -> Resul
     };
     multiply(&|draft| draft.for_each_file(folder))?;
     if let Some(column) = &by {
-        multiply(&|draft| draft.for_each_group(folder, column))?;
+        multiply(&|draft| draft.for_each_group(folder, inputs, column))?;
     }
     for (key, values) in &vary {
         let Some(values) =
@@ -210,12 +219,12 @@ impl Draft {
     }
 
     /// One job for each value of a column, and a failed one for the rows that have none.
-    fn for_each_group(self, folder: &Path, column: &str) -> Vec<Self> {
+    fn for_each_group(self, folder: &Path, inputs: &Inputs, column: &str) -> Vec<Self> {
         let file = data_files(&self.keys).into_iter().find(|file| !is_json(Path::new(file)));
         let (Some(file), false) = (file, self.keys.contains_key("subset")) else {
             return self.failed("`by` needs a table in `data`, and no `subset`");
         };
-        match SharedTable::group_names(&folder.join(file), column) {
+        match SharedTable::group_names(&folder.join(file), column, inputs) {
             Ok((values, 0)) if values.is_empty() => self.failed("the table has no rows"),
             Ok((values, ungrouped)) => {
                 let job = |value: String| {
@@ -237,6 +246,7 @@ impl Draft {
     fn finish(
         self,
         folder: &Path,
+        inputs: &Inputs,
         tables: &mut HashMap<(PathBuf, Option<String>), Arc<SharedTable>>,
     ) -> Job {
         let name = self.name.join("-");
@@ -256,7 +266,9 @@ impl Draft {
                 .map(|(column, _)| column.to_owned());
             for path in data.iter().filter(|path| !is_json(path)) {
                 let table = tables.entry((path.clone(), column.clone()));
-                shared.push(Arc::clone(table.or_insert_with(|| Arc::new(SharedTable::new(path)))));
+                shared.push(Arc::clone(
+                    table.or_insert_with(|| Arc::new(SharedTable::new(path, inputs))),
+                ));
             }
         }
         Job { name, options, tables: shared }

@@ -3,28 +3,30 @@
 mod folder;
 mod jobs;
 mod tables;
+mod work;
 
+use std::iter::Enumerate;
+use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
+use std::vec::IntoIter;
 
-use manychain_store::{RunFolder, StoreError};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::checkpoint::Metadata;
 use crate::control::{Activity, Observer, Progress};
 use crate::error::refuse;
-use crate::settings::DEFAULT_ESS;
-use crate::{Error, Model, Options, Report, Result, Resume, Settings, resume, sample};
+use crate::{Error, Inputs, Keys, Parcel, Report, Result, Settings};
 use folder::BatchFolder;
 use jobs::Job;
+use work::{advance, finished_report, is_done};
 
 const SHORT_JOB: Duration = Duration::from_secs(2);
 
 /// What became of a job.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum JobStatus {
@@ -37,7 +39,7 @@ pub enum JobStatus {
 }
 
 /// One job's result.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct JobOutcome {
     /// Its name.
     pub job: String,
@@ -46,8 +48,15 @@ pub struct JobOutcome {
     /// Why it failed.
     pub error: Option<String>,
     /// Its run's report, if it got as far as one.
-    #[serde(flatten)]
+    #[serde(flatten, deserialize_with = "report_if_any")]
     pub report: Option<Report>,
+}
+
+/// Every field of a report has a default, so one that is absent would be read as empty.
+fn report_if_any<'de, D: Deserializer<'de>>(
+    fields: D,
+) -> std::result::Result<Option<Report>, D::Error> {
+    Report::deserialize(fields).map(|report| report.stop_reason.is_some().then_some(report))
 }
 
 /// The outcome of a batch.
@@ -71,42 +80,171 @@ pub fn batch(
     max_time: Option<Duration>,
     observer: &dyn Observer,
 ) -> Result<Batch> {
-    let began = Instant::now();
-    let jobs = jobs::read(file)?;
-    let folder = BatchFolder::claim(out)?;
-    let (total, stop) = (jobs.len(), Stop { observer, began, max_time });
-    let (queue, outcomes) = (Mutex::new(jobs.into_iter().enumerate()), Mutex::new(Vec::new()));
-    let (cores, jobs_are_short) = (rayon::current_num_threads(), AtomicBool::new(false));
-    let queue = || queue.lock().expect("taking a job cannot panic");
-    let work = |runner: usize| loop {
-        // A short job spends much of its time waiting for the disk, so more of them run than there
-        // are cores. Long ones would only take more memory.
-        while runner >= cores && !jobs_are_short.load(Ordering::Relaxed) && queue().len() > 0 {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        let Some((index, job)) = queue().next() else { return };
-        let started = Instant::now();
-        let outcome = attempt(job, &folder, &stop);
-        jobs_are_short.store(started.elapsed() < SHORT_JOB, Ordering::Relaxed);
-        let mut outcomes = outcomes.lock().expect("recording a job cannot panic");
-        outcomes.push((index, outcome));
-        let (done, total) = (outcomes.len() as u64, Some(total as u64));
-        observer.progress(Progress {
-            activity: Activity::Jobs,
-            done,
-            total,
-            acceptance_rate: None,
-        });
-    };
-    let runners = (cores + if cores > 1 { cores.max(12) } else { 0 }).min(total);
-    std::thread::scope(|scope| {
-        (0..runners).for_each(|runner| drop(scope.spawn(move || work(runner))))
-    });
+    OpenBatch::from_file(file, out)?.run(None, max_time, observer)
+}
 
-    let mut outcomes = outcomes.into_inner().expect("recording a job cannot panic");
-    outcomes.sort_by_key(|&(index, _)| index);
-    let jobs: Vec<_> = outcomes.into_iter().map(|(_, outcome)| outcome).collect();
-    Ok(Batch { table: folder.write_table(&jobs)?, jobs, seconds: began.elapsed().as_secs_f64() })
+/// A batch that holds its folder, with the jobs that it has yet to run or hand out.
+pub struct OpenBatch {
+    jobs: Mutex<Enumerate<IntoIter<Job>>>,
+    inputs: Inputs,
+    folder: BatchFolder,
+    began: Instant,
+}
+
+/// A job, for whoever runs jobs on other machines.
+pub enum Handout {
+    /// It is done already, or cannot run.
+    Settled(Box<JobOutcome>),
+    /// It needs [`run_job`], on a copy of its folder if that exists.
+    Pending {
+        /// Its name.
+        job: String,
+        /// Where its run belongs.
+        folder: PathBuf,
+        /// Its settings and data.
+        parcel: Box<Parcel>,
+    },
+}
+
+impl OpenBatch {
+    /// Reads a batch file, and claims `out`.
+    pub fn from_file(file: &Path, out: &Path) -> Result<Self> {
+        Self::new(Instant::now(), jobs::read(file)?, Inputs::default(), out)
+    }
+
+    /// Takes the tables of a batch file, whose data may be held in memory, and claims `out`.
+    pub fn from_keys(keys: Keys, inputs: Inputs, out: &Path) -> Result<Self> {
+        Self::new(Instant::now(), jobs::expand(keys, Path::new(""), &inputs)?, inputs, out)
+    }
+
+    fn new(began: Instant, jobs: Vec<Job>, inputs: Inputs, out: &Path) -> Result<Self> {
+        let jobs = Mutex::new(jobs.into_iter().enumerate());
+        Ok(Self { jobs, inputs, folder: BatchFolder::claim(out)?, began })
+    }
+
+    /// How many jobs have been neither run nor handed out.
+    pub fn jobs_left(&self) -> usize {
+        self.jobs.lock().expect("taking a job cannot panic").len()
+    }
+
+    fn next(&self) -> Option<(usize, Job)> {
+        self.jobs.lock().expect("taking a job cannot panic").next()
+    }
+
+    /// Runs the jobs as [`batch`] does, but given `threads`, on so many threads of its own.
+    pub fn run(
+        self,
+        threads: Option<NonZeroUsize>,
+        max_time: Option<Duration>,
+        observer: &dyn Observer,
+    ) -> Result<Batch> {
+        let (total, stop) = (self.jobs_left(), Stop { observer, began: self.began, max_time });
+        let (outcomes, jobs_are_short) = (Mutex::new(Vec::new()), AtomicBool::new(false));
+        let cores = threads.map_or_else(rayon::current_num_threads, NonZeroUsize::get);
+        let work = |runner: usize| loop {
+            // A short job spends much of its time waiting for the disk, so more of them run than
+            // there are cores. Long ones would only take more memory.
+            while runner >= cores && !jobs_are_short.load(Ordering::Relaxed) && self.jobs_left() > 0
+            {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            let Some((index, job)) = self.next() else { return };
+            let started = Instant::now();
+            let outcome = attempt(job.name.clone(), || {
+                let folder = self.folder.job_folder(&job.name);
+                if stop.is_cancelled() {
+                    return Settings::new(job.options?).map(|_| None);
+                }
+                advance(&self.parcel(job)?, &folder, &stop).map(Some)
+            });
+            jobs_are_short.store(started.elapsed() < SHORT_JOB, Ordering::Relaxed);
+            let mut outcomes = outcomes.lock().expect("recording a job cannot panic");
+            outcomes.push((index, outcome));
+            let (done, total) = (outcomes.len() as u64, Some(total as u64));
+            observer.progress(Progress {
+                activity: Activity::Jobs,
+                done,
+                total,
+                acceptance_rate: None,
+            });
+        };
+        let spare = if cores > 1 && threads.is_none() { cores.max(12) } else { 0 };
+        let runners = (cores + spare).min(total);
+        // A pool for each runner: in a shared one, a job that waits for a table could be stacked on
+        // the thread that is reading it.
+        let pool = |runner| {
+            let share = threads.map(|threads| (threads.get() + runner) / runners);
+            share
+                .map(|share| rayon::ThreadPoolBuilder::new().num_threads(share).build())
+                .transpose()
+        };
+        let pools: Vec<_> = (0..runners)
+            .map(|runner| pool(runner).or_else(|error| refuse!("cannot start threads: {error}")))
+            .collect::<Result<_>>()?;
+        std::thread::scope(|scope| {
+            for (runner, pool) in pools.iter().enumerate() {
+                scope.spawn(move || match pool {
+                    Some(pool) => pool.install(|| work(runner)),
+                    None => work(runner),
+                });
+            }
+        });
+
+        let mut outcomes = outcomes.into_inner().expect("recording a job cannot panic");
+        outcomes.sort_by_key(|&(index, _)| index);
+        self.finish(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
+    }
+
+    /// The next job, in the order of the batch file.
+    pub fn hand_out(&self) -> Option<Handout> {
+        let (_, job) = self.next()?;
+        let (name, folder) = (job.name.clone(), self.folder.job_folder(&job.name));
+        let mut pending = None;
+        let outcome = attempt(name.clone(), || {
+            let parcel = self.parcel(job)?;
+            let report = finished_report(&parcel, &folder)?;
+            if report.is_none() {
+                pending = Some(Box::new(parcel.self_contained()?));
+            }
+            Ok(report)
+        });
+        Some(match pending {
+            Some(parcel) => Handout::Pending { job: name, folder, parcel },
+            None => Handout::Settled(outcome.into()),
+        })
+    }
+
+    /// Writes the table of all jobs' outcomes, and frees the folder.
+    pub fn finish(self, mut jobs: Vec<JobOutcome>) -> Result<Batch> {
+        for JobOutcome { job, report, .. } in &mut jobs {
+            report.iter_mut().for_each(|report| report.out = Some(self.folder.job_folder(job)));
+        }
+        let table = self.folder.write_table(&jobs)?;
+        Ok(Batch { table, jobs, seconds: self.began.elapsed().as_secs_f64() })
+    }
+
+    /// A job's settings, with its own rows of its tables.
+    fn parcel(&self, job: Job) -> Result<Parcel> {
+        let options = Settings::new(job.options?)?.options().clone();
+        let mut inputs = self.inputs.clone();
+        for table in &job.tables {
+            let subset = options.subset.as_deref();
+            inputs.hold_rows(&table.path, subset, table.rows(subset)?);
+        }
+        Ok(Parcel { options, inputs })
+    }
+}
+
+/// Runs a job that was handed out, into `folder`, or carries on with the run that is there.
+/// After `max_time` it stops, unfinished.
+pub fn run_job(
+    job: String,
+    parcel: &Parcel,
+    folder: &Path,
+    max_time: Option<Duration>,
+) -> JobOutcome {
+    let stop = Stop { observer: &(), began: Instant::now(), max_time };
+    attempt(job, || (!stop.is_cancelled()).then(|| advance(parcel, folder, &stop)).transpose())
 }
 
 /// Passes on only the request to stop: a job's notices go in its report.
@@ -123,10 +261,8 @@ impl Observer for Stop<'_> {
     }
 }
 
-fn attempt(job: Job, batch: &BatchFolder, stop: &Stop) -> JobOutcome {
-    let name = job.name.clone();
-    let result = catch_unwind(AssertUnwindSafe(|| run_job(job, &batch.job_folder(&name), stop)));
-    let result = result.unwrap_or_else(|_| {
+fn attempt(job: String, work: impl FnOnce() -> Result<Option<Report>>) -> JobOutcome {
+    let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         Err(Error::Refused("this job met a bug in manychain; please report it".into()))
     });
     let (status, error, report) = match result {
@@ -134,61 +270,5 @@ fn attempt(job: Job, batch: &BatchFolder, stop: &Stop) -> JobOutcome {
         Ok(report) => (JobStatus::Unfinished, None, report),
         Err(error) => (JobStatus::Failed, Some(error.to_string()), None),
     };
-    JobOutcome { job: name, status, error, report }
-}
-
-fn is_done(report: &Report) -> bool {
-    report.stop_reason.is_some_and(|reason| !reason.is_unfinished())
-}
-
-fn run_job(job: Job, folder: &Path, stop: &Stop) -> Result<Option<Report>> {
-    let settings = Settings::new(Options { out: Some(folder.to_owned()), ..job.options? })?;
-    if stop.is_cancelled() {
-        return Ok(None);
-    }
-    let existing = match RunFolder::open(folder) {
-        Err(StoreError::NoRun { .. }) => None,
-        opened => Some(opened?),
-    };
-    let shard = existing.as_ref().map(|run| &run.shards()[0]);
-    let metadata = shard.and_then(|shard| Metadata::deserialize(shard.metadata.as_ref()?).ok());
-    let metadata = metadata.map(|mut metadata| {
-        metadata.report.out = Some(folder.to_owned());
-        metadata
-    });
-
-    let Options { draws, ess, model: program, data, max_time, subset, .. } =
-        settings.options().clone();
-    let read = |path: &Path| {
-        let table = job.tables.iter().find(|table| table.path == path);
-        table.expect("every table of a job is listed").rows(subset.as_deref())
-    };
-    let model = Model::load_with(&settings, &read)?;
-    let Some(shard) = shard else { return Ok(Some(sample(&model, &settings, stop)?.report)) };
-
-    if shard.layout.identity != settings.for_model(&model)?.identity(&model)? {
-        refuse!(
-            "{} holds this job with other settings or data; delete that folder to run it afresh, \
-             or rename the job",
-            folder.display()
-        );
-    }
-    // Only a length that the batch file has changed is an extension.
-    let stored = shard.metadata.as_ref().map_or(&shard.layout.settings, |json| &json["settings"]);
-    let has_same_length = stored["draws"].as_u64() == draws && stored["ess"].as_u64() == ess;
-    let has_same_summary = (stored["no-summary"] == true) != settings.wants_summary();
-    let mut request = Resume {
-        model: program,
-        data,
-        max_time,
-        no_summary: Some(!settings.wants_summary()),
-        ..Resume::default()
-    };
-    if !has_same_length {
-        (request.draws, request.ess) = (draws, ess.or(draws.is_none().then_some(DEFAULT_ESS)));
-    }
-    match metadata.map(|metadata| metadata.report).filter(is_done) {
-        Some(report) if has_same_length && has_same_summary => Ok(Some(report)),
-        _ => Ok(Some(resume(folder, &request, Some(&model), stop)?.report)),
-    }
+    JobOutcome { job, status, error, report }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use manychain_table::Table;
 
 use crate::model::Groups;
-use crate::{Error, Result};
+use crate::{Error, Inputs, Result};
 
 /// One file, as the jobs that split it by the same column see it.
 pub struct SharedTable {
@@ -16,13 +16,15 @@ pub struct SharedTable {
 }
 
 impl SharedTable {
-    pub fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), table: OnceLock::new(), groups: OnceLock::new() }
+    pub fn new(path: &Path, inputs: &Inputs) -> Self {
+        let table =
+            inputs.held_table(path, None).map_or_else(OnceLock::new, |table| Ok(table).into());
+        Self { path: path.to_owned(), table, groups: OnceLock::new() }
     }
 
     /// The values of a column, and the number of rows that have none.
-    pub fn group_names(path: &Path, column: &str) -> Result<(Vec<String>, usize)> {
-        let table = Table::read(path)?;
+    pub fn group_names(path: &Path, column: &str, inputs: &Inputs) -> Result<(Vec<String>, usize)> {
+        let table = inputs.rows(path, None)?;
         let groups = table.groups(column)?;
         let grouped: usize = groups.iter().map(|(_, rows)| rows.len()).sum();
         Ok((groups.into_iter().map(|(name, _)| name).collect(), table.rows() - grouped))

@@ -1,16 +1,18 @@
 //! A target, with what a run must know about where it came from.
 
+mod inputs;
 mod program;
 mod regression;
 mod state_space;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use manychain_sampler::{Moves, Target};
 use manychain_table::{Factor, Table, Values};
 use twox_hash::XxHash3_128;
+
+pub use inputs::{Inputs, Parcel};
 
 use crate::error::{did_you_mean, refuse};
 use crate::{Result, Settings};
@@ -77,28 +79,18 @@ impl<'a> Model<'a> {
 impl Model<'static> {
     /// Reads the program, the state space or the regression that the settings describe.
     pub fn load(settings: &Settings) -> Result<Self> {
-        Self::load_with(settings, &|path| read_table(path, settings.options().subset.as_deref()))
+        Self::load_from(settings, &Inputs::default())
     }
 
-    /// As [`load`](Self::load), but gets each table, with any `subset` already taken, from `read`.
-    pub(crate) fn load_with(settings: &Settings, read: &TableReader<'_>) -> Result<Self> {
+    /// As [`load`](Self::load), but takes whatever `inputs` holds in place of the file of that name.
+    pub fn load_from(settings: &Settings, inputs: &Inputs) -> Result<Self> {
         match &settings.options().model {
             Some(path) if state_space::is_state_space(path) => {
-                state_space::load(path, settings.options())
+                state_space::load(path, settings.options(), inputs)
             }
-            Some(path) => program::load(path, settings, read),
-            None => regression::load(settings.options(), read),
+            Some(path) => program::load(path, settings, inputs),
+            None => regression::load(settings.options(), inputs),
         }
-    }
-}
-
-pub(crate) type TableReader<'a> = dyn Fn(&Path) -> Result<Arc<Table>> + 'a;
-
-fn read_table(path: &Path, subset: Option<&str>) -> Result<Arc<Table>> {
-    let table = Table::read(path)?;
-    match subset {
-        Some(subset) => Groups::new(&table, subset)?.select(&table, subset),
-        None => Ok(Arc::new(table)),
     }
 }
 

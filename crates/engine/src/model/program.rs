@@ -1,17 +1,17 @@
 //! A Stan program and its data, as a model.
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use manychain_stan::{Data, Program};
 use manychain_table::{Column, Values};
 
-use super::{TableReader, hash_table};
-use crate::config::{is_json, read_text};
+use super::{Inputs, hash_table};
+use crate::config::{in_file, is_json};
 use crate::error::refuse;
 use crate::{Model, Options, Result, Settings};
 
-pub fn load(path: &Path, settings: &Settings, read: &TableReader<'_>) -> Result<Model<'static>> {
+pub fn load(path: &Path, settings: &Settings, inputs: &Inputs) -> Result<Model<'static>> {
     let options = settings.options();
     refuse_regression_options(path, options)?;
     let (mut data, mut notices) = (Data::default(), Vec::new());
@@ -20,11 +20,11 @@ pub fn load(path: &Path, settings: &Settings, read: &TableReader<'_>) -> Result<
     for file in &options.data {
         let name = file.display().to_string();
         if is_json(file) {
-            let text = read_text(file)?;
+            let text = inputs.text(file).map_err(|error| in_file(file, error))?;
             data.add_json(&name, &text)?;
             contents.push(text.into());
         } else {
-            let table = read(file)?;
+            let table = inputs.rows(file, options.subset.as_deref())?;
             data.add_table(&name, table.columns().iter().map(numbers).collect())?;
             notices.extend_from_slice(table.notices());
             contents.push(hash_table(&table).into());
@@ -36,7 +36,7 @@ pub fn load(path: &Path, settings: &Settings, read: &TableReader<'_>) -> Result<
 
     let contents = RefCell::new(contents);
     let read_source = |path: &Path| {
-        let text = manychain_table::read_text(path)?;
+        let text = inputs.text(path)?;
         contents.borrow_mut().push(text.clone().into());
         Ok(text)
     };
@@ -44,6 +44,18 @@ pub fn load(path: &Path, settings: &Settings, read: &TableReader<'_>) -> Result<
     notices.extend_from_slice(program.notices());
     let model = contents.take().iter().fold(Model::new(program), Model::with_version);
     Ok(Model { notices, ..model })
+}
+
+/// The text of a program and of all that it includes. What is wrong with it is left to [`load`].
+pub fn sources(path: &Path, inputs: &Inputs) -> Vec<(PathBuf, String)> {
+    let sources = RefCell::new(Vec::new());
+    let read_source = |path: &Path| {
+        let text = inputs.text(path)?;
+        sources.borrow_mut().push((path.to_owned(), text.clone()));
+        Ok(text)
+    };
+    drop(Program::load(path, &read_source, &Data::default()));
+    sources.take()
 }
 
 fn refuse_regression_options(path: &Path, options: &Options) -> Result<()> {

@@ -3,17 +3,17 @@
 use manychain_formula::Specification;
 use manychain_regression as regression;
 
-use super::{TableReader, hash_table};
+use super::{Inputs, hash_table};
 use crate::error::refuse;
 use crate::{Family, Link, Model, Options, Result};
 
-pub fn load(options: &Options, read: &TableReader<'_>) -> Result<Model<'static>> {
+pub fn load(options: &Options, inputs: &Inputs) -> Result<Model<'static>> {
     let specification = specification(options)?;
     specification.check()?;
     let [path] = &options.data[..] else {
         refuse!("a formula needs one `--data` file, but {} were given", options.data.len());
     };
-    let table = read(path)?;
+    let table = inputs.rows(path, options.subset.as_deref())?;
     let built = manychain_formula::build(&table, &specification)?;
     let mut notices = [table.notices(), &built.notices].concat();
     if options.family.is_none() {

@@ -6,7 +6,7 @@ use manychain_grid::{Exact, StateSpace};
 
 use crate::config::{in_file, read_text};
 use crate::error::refuse;
-use crate::{Model, Options, Result};
+use crate::{Inputs, Model, Options, Result};
 
 pub fn is_state_space(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
@@ -18,7 +18,7 @@ pub fn exact(path: &Path, no_hastings: bool) -> Result<Exact> {
     solved.map_err(|error| in_file(path, error))
 }
 
-pub fn load(path: &Path, options: &Options) -> Result<Model<'static>> {
+pub fn load(path: &Path, options: &Options, inputs: &Inputs) -> Result<Model<'static>> {
     let given = [
         ("data", !options.data.is_empty()),
         ("subset", options.subset.is_some()),
@@ -33,7 +33,8 @@ pub fn load(path: &Path, options: &Options) -> Result<Model<'static>> {
             path.display()
         );
     }
-    let space = StateSpace::parse(&read_text(path)?).map_err(|error| in_file(path, error))?;
+    let text = inputs.text(path).map_err(|error| in_file(path, error))?;
+    let space = StateSpace::parse(&text).map_err(|error| in_file(path, error))?;
     let corrected = options.no_hastings != Some(true);
     space.require_irreducible(corrected).map_err(|error| in_file(path, error))?;
     let (target, proposal) = space.simulation();

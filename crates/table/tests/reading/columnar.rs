@@ -113,3 +113,23 @@ fn a_footer_that_claims_gigabytes_is_refused_unread() {
     bytes[at + block.len() - 5] = 0x7f;
     assert_mentions(&refusal(bytes), &["damaged", "contradict"]);
 }
+
+#[test]
+fn a_data_frame_keeps_the_order_of_its_levels_across_batches() {
+    let batch = |keys: Vec<Option<i8>>, levels: Vec<&str>| {
+        let levels = Arc::new(StringArray::from(levels));
+        let doses = DictionaryArray::<Int8Type>::new(keys.into(), levels);
+        RecordBatch::try_from_iter_with_nullable([("dose", Arc::new(doses) as _, true)])
+    };
+    let batches = [
+        batch(vec![Some(2), None, Some(0)], vec!["5", "unused", "10"]),
+        batch(vec![Some(0), Some(1)], vec!["1", "5"]),
+    ];
+    let schema = batches[0].as_ref().unwrap().schema();
+    let batches = arrow_array::RecordBatchIterator::new(batches, schema);
+    let expected = Factor {
+        levels: ["5", "10", "1"].map(String::from).into(),
+        codes: vec![1, Factor::MISSING, 0, 2, 0],
+    };
+    assert_eq!(Table::from_batches(batches).unwrap().columns()[0].values, Values::Text(expected));
+}
