@@ -4,6 +4,11 @@
 //! `P - (n + k) m^2 + m (H + T)`, where `P` counts the pairs of ones, and `H` and `T` count the ones
 //! among the first and the last `k`. Over all chains, `P` is a population count.
 
+use std::sync::Mutex;
+
+use fearless_simd::{f64x8, prelude::*};
+use manychain_kernel::{dispatch, level};
+
 use crate::ess::{effective_size, geyer};
 use crate::moments::{Halves, Moments};
 use crate::{Draws, series::Series, vectorized};
@@ -14,15 +19,19 @@ const MOST_LAGS: usize = 2048;
 const WORD: usize = u64::BITS as usize;
 
 /// The ESS of the indicator `x <= threshold`, which holds for about this `share` of the draws.
+/// Only very slow chains need the `spare` table.
 pub(crate) fn indicator_ess(
     draws: Draws,
     threshold: f64,
     share: f64,
-    series: &mut Series,
+    spare: &Mutex<Series>,
 ) -> Option<f64> {
     // The complement has the same ESS, and with few ones nothing cancels.
-    let marks = |x: f64| (x <= threshold) != (share > 0.5);
-    let mut halves = draws.halves().map(|half| Half::new(half, draws.chains, marks));
+    let flip = if share > 0.5 { u64::MAX } else { 0 };
+    let mut halves = draws.halves().map(|half| {
+        let bits = dispatch!(level(), simd => pack(simd, half, threshold, flip));
+        Half::new(bits, half.len() / draws.chains, draws.chains)
+    });
     let moments = Halves::new(halves.iter().flat_map(Half::moments).collect());
     let mut is_cut_short = false;
     let ess = geyer(&moments, |lag| {
@@ -33,8 +42,9 @@ pub(crate) fn indicator_ess(
     if !is_cut_short {
         return ess;
     }
-    let moments = series.load(draws, |x| f64::from(marks(x)));
-    effective_size(series, &moments)
+    let mut series = spare.lock().expect("no holder panics");
+    let moments = series.load(draws, move |x| f64::from(x <= threshold));
+    effective_size(&series, &moments)
 }
 
 /// One half of every chain.
@@ -49,28 +59,29 @@ struct Half {
 }
 
 impl Half {
-    fn new(values: &[f64], chains: usize, marks: impl Fn(f64) -> bool) -> Self {
-        // Several short rows are counted as one, to fill the vectors.
-        let width = chains * WORD.div_ceil(chains);
-        let (mut bits, mut counts) = (vec![0; values.len() / WORD + 2], vec![0; width]);
+    fn new(bits: Vec<u64>, length: usize, chains: usize) -> Self {
+        // After this many words, the same bit belongs to the same chain again.
+        let period = (chains >> chains.trailing_zeros().min(WORD.ilog2())).min(bits.len());
+        let mut counts = vec![[0u32; WORD]; period];
         vectorized(
             #[inline(always)]
             || {
-                let (whole, rest) = values.as_chunks::<WORD>();
-                for (word, values) in bits.iter_mut().zip(whole) {
-                    *word = pack(values, &marks);
-                }
-                bits[whole.len()] = pack(rest, &marks);
-                for row in values.chunks(width) {
-                    for (count, &x) in counts.iter_mut().zip(row) {
-                        *count += u64::from(marks(x));
+                for words in bits.chunks(period) {
+                    for (counts, &word) in counts.iter_mut().zip(words) {
+                        for (counts, part) in counts.chunks_exact_mut(32).zip([word, word >> 32]) {
+                            for (bit, count) in counts.iter_mut().enumerate() {
+                                *count += (part as u32 >> bit) & 1;
+                            }
+                        }
                     }
                 }
             },
         );
-        let length = values.len() / chains;
-        let mean = |chain| counts[chain..].iter().step_by(chains).sum::<u64>() as f64;
-        let means: Vec<f64> = (0..chains).map(|chain| mean(chain) / length.max(1) as f64).collect();
+        let mut means = vec![0.0; chains];
+        for counts in counts.as_flattened().chunks(chains) {
+            means.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += f64::from(count));
+        }
+        means.iter_mut().for_each(|mean| *mean /= length.max(1) as f64);
         let squared_means = means.iter().map(|mean| mean * mean).sum();
         Self { bits, length, means, squared_means, ends: 0.0 }
     }
@@ -87,17 +98,14 @@ impl Half {
     /// The sum of the centred products. Lags must be asked for in turn, from 1.
     fn sum(&mut self, lag: usize) -> f64 {
         let chains = self.means.len();
-        for row in [lag - 1, self.length - lag] {
-            self.ends += self.ones_in(row).map(|chain| self.means[chain]).sum::<f64>();
-        }
+        self.ends += self.weigh(lag - 1) + self.weigh(self.length - lag);
         let (later, shift) = (&self.bits[lag * chains / WORD..], lag * chains % WORD);
         let pairs: u64 = vectorized(
             #[inline(always)]
             || {
                 let mut pairs = 0;
-                for ((word, low), high) in self.bits.iter().zip(later).zip(&later[1..]) {
-                    let shifted = low >> shift | high << 1 << (WORD - 1 - shift);
-                    pairs += u64::from((word & shifted).count_ones());
+                for ((word, &low), &high) in self.bits.iter().zip(later).zip(&later[1..]) {
+                    pairs += u64::from((word & straddling(low, high, shift)).count_ones());
                 }
                 pairs
             },
@@ -105,26 +113,45 @@ impl Half {
         pairs as f64 - (self.length + lag) as f64 * self.squared_means + self.ends
     }
 
-    /// The chains that have a one in this iteration.
-    fn ones_in(&self, row: usize) -> impl Iterator<Item = usize> {
-        let places = row * self.means.len()..(row + 1) * self.means.len();
-        let ones = |index: usize| {
-            let words =
-                std::iter::successors(Some(self.bits[index]), |w| Some(w & w.wrapping_sub(1)));
-            words.take_while(|&w| w != 0).map(move |w| index * WORD + w.trailing_zeros() as usize)
-        };
-        let found = (places.start / WORD..places.end.div_ceil(WORD)).flat_map(ones);
-        found.filter_map(move |place| places.contains(&place).then(|| place - places.start))
+    /// The sum of the means of the chains that have a one in this iteration.
+    fn weigh(&self, row: usize) -> f64 {
+        let mut sum = 0.0;
+        for (start, means) in (row * self.means.len()..).step_by(WORD).zip(self.means.chunks(WORD))
+        {
+            let word =
+                straddling(self.bits[start / WORD], self.bits[start / WORD + 1], start % WORD);
+            let mut ones = word & (u64::MAX >> (WORD - means.len()));
+            while ones != 0 {
+                sum += means[ones.trailing_zeros() as usize];
+                ones &= ones - 1;
+            }
+        }
+        sum
     }
 }
 
+/// The word that begins at bit `shift` of `low`.
 #[inline(always)]
-fn pack(values: &[f64], marks: impl Fn(f64) -> bool) -> u64 {
-    let mut word = 0;
-    for (bit, &x) in values.iter().enumerate() {
-        word |= u64::from(marks(x)) << bit;
+fn straddling(low: u64, high: u64, shift: usize) -> u64 {
+    low >> shift | high << 1 << (WORD - 1 - shift)
+}
+
+/// A bit for each `x <= threshold`, exclusive-or `flip`, followed by a word of zeros.
+#[inline(always)]
+fn pack<S: Simd>(simd: S, values: &[f64], threshold: f64, flip: u64) -> Vec<u64> {
+    let mut bits = vec![0; values.len() / WORD + 2];
+    let (whole, rest) = values.as_chunks::<WORD>();
+    let limit = f64x8::splat(simd, threshold);
+    for (word, values) in bits.iter_mut().zip(whole) {
+        *word = flip;
+        for (byte, lanes) in values.as_chunks::<8>().0.iter().enumerate() {
+            *word ^= f64x8::from_slice(simd, lanes).simd_le(limit).to_bitmask() << (8 * byte);
+        }
     }
-    word
+    for (bit, &x) in rest.iter().enumerate() {
+        bits[whole.len()] |= (u64::from(x <= threshold) ^ (flip & 1)) << bit;
+    }
+    bits
 }
 
 #[cfg(test)]
@@ -143,7 +170,7 @@ mod tests {
             let values: Vec<f64> = (0..chains * length).map(value).collect();
             let (draws, mut series) = (Draws::new(&values, chains), Series::default());
             for (threshold, share) in [(-0.8, 0.2), (0.0, 0.5), (0.9, 0.9)] {
-                let counted = indicator_ess(draws, threshold, share, &mut series).unwrap();
+                let counted = indicator_ess(draws, threshold, share, &Mutex::default()).unwrap();
                 let halves = series.load(draws, |x| f64::from(x <= threshold));
                 let expected = effective_size(&series, &halves).unwrap();
                 assert!((counted / expected - 1.0).abs() < 1e-11, "{chains} x {length}: {counted}");

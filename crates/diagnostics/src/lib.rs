@@ -44,6 +44,18 @@ pub use summary::{
 };
 pub use verdict::{Criteria, Judgement, MAX_RHAT, Quantity, Role, Verdict, judge};
 
+/// Below this many draws, work is not worth sharing between threads.
+const LEAST_SHARED: usize = 1 << 15;
+
+/// Runs two jobs on so many `draws`, side by side if they are long and a thread is idle.
+fn both<A: Send, B: Send>(
+    draws: usize,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if draws < LEAST_SHARED { (first(), second()) } else { rayon::join(first, second) }
+}
+
 /// Runs an `#[inline(always)]` closure, compiled for the vector level in use.
 #[inline(always)]
 fn vectorized<T>(work: impl FnOnce() -> T) -> T {

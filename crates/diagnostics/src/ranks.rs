@@ -2,9 +2,10 @@
 
 use std::hint::select_unpredictable;
 
+use crate::moments::{Halves, Moments};
 use crate::normal_scores::NormalScores;
 use crate::sorted::{Run, Sorted, total_length};
-use crate::{Draws, series::Series, vectorized};
+use crate::{Draws, both, series::Series, vectorized};
 
 /// The order of one quantity's draws, with the scores of that many ranks.
 #[derive(Default)]
@@ -16,8 +17,8 @@ pub(crate) struct Ranks {
 impl Ranks {
     /// Ranks one or more draws that hold no NaN.
     pub fn rank(&mut self, draws: Draws) {
-        self.sorted.sort(draws);
-        self.scores.prepare(self.sorted.split_count());
+        let count = 2 * draws.halves()[0].len();
+        both(count, || self.sorted.sort(draws), || self.scores.prepare(count));
     }
 
     /// Fills `series` with the scores of the ranked `draws`.
@@ -30,7 +31,8 @@ impl Ranks {
                 let equal = values[start..].iter().take_while(|&&other| other == value).count();
                 let ties = &runs[start..start + equal];
                 let tied = total_length(ties);
-                mark(table, ties, self.scores.score(below, tied));
+                let score = self.scores.score(below, tied);
+                ties.iter().for_each(|run| table[run.place()] = score);
                 (start, below) = (start + equal, below + tied);
             } else {
                 let run = runs[start];
@@ -42,10 +44,40 @@ impl Ranks {
     }
 
     /// Fills `series` with the scores of the ranked draws' distances from a finite `median`.
-    ///
-    /// Distances fall from either end of the sorted values, so a merge ranks them.
     pub fn folded_scores(&self, draws: Draws, median: f64, series: &mut Series) {
         let table = series.reshape(draws);
+        self.fold(median, |run, score| table[run.place()] = score);
+        self.copy_to_repeats(draws, table);
+    }
+
+    /// The half-chains' moments of those scores, which need no table.
+    pub fn folded_moments(&self, draws: Draws, median: f64) -> Halves {
+        let (chains, half) = (draws.chains, draws.halves()[0].len());
+        let mut sums = vec![[0.0; 2]; 2 * chains];
+        // A remainder by multiplication (Lemire et al. 2019, doi:10.1002/spe.2689). It is exact while
+        // the place times the chains is below 2^64.
+        let inverse = (u64::MAX / chains as u64).wrapping_add(1);
+        self.fold(median, |run, score| {
+            let fraction = inverse.wrapping_mul(run.place() as u64);
+            let chain = ((u128::from(fraction) * chains as u128) >> 64) as usize;
+            let [sum, squares] = &mut sums[chain + usize::from(run.place() >= half) * chains];
+            let total = run.length() as f64 * score;
+            (*sum, *squares) = (*sum + total, *squares + total * score);
+        });
+        let count = (half / chains) as f64;
+        let moments = |&[sum, squares]: &[f64; 2]| {
+            let mean = sum / count.max(1.0);
+            // What is left of a constant is rounding.
+            let centred = Some(squares - sum * mean).filter(|&left| left > 1e-9 * squares);
+            Moments { count, mean, squares: centred.unwrap_or(0.0) }
+        };
+        Halves::new(sums.iter().map(moments).collect())
+    }
+
+    /// Visits each run with its folded score. Distances fall from either end of the sorted values, so
+    /// a merge ranks them.
+    #[inline(always)]
+    fn fold(&self, median: f64, mut visit: impl FnMut(Run, f64)) {
         let (runs, values) = self.sorted.runs();
         // Distances order as their bits do, and integers are compared and selected sooner.
         let distance = |index: usize| values.get(index).map_or(0, |x| (x - median).abs().to_bits());
@@ -65,7 +97,7 @@ impl Ranks {
                 low += usize::from(take_left);
                 high -= usize::from(!take_left);
                 below -= run.length();
-                table[run.place()] = self.scores.score(below, run.length());
+                visit(run, self.scores.score(below, run.length()));
             }
             let is_tied = |&index: &usize| distance(index) == left.max(right);
             let inner_low = low + (low..high).take_while(is_tied).count();
@@ -73,12 +105,10 @@ impl Ranks {
             let sides = [&runs[low..inner_low], &runs[inner_high..high]];
             let tied = total_length(sides[0]) + total_length(sides[1]);
             below -= tied;
-            for ties in sides {
-                mark(table, ties, self.scores.score(below, tied));
-            }
+            let score = self.scores.score(below, tied);
+            sides.into_iter().flatten().for_each(|&run| visit(run, score));
             (low, high) = (inner_low, inner_high);
         }
-        self.copy_to_repeats(draws, table);
     }
 
     /// Carries each run's score back from its last draw to the others.
@@ -104,11 +134,5 @@ impl Ranks {
                 },
             );
         }
-    }
-}
-
-fn mark(table: &mut [f64], runs: &[Run], score: f64) {
-    for run in runs {
-        table[run.place()] = score;
     }
 }

@@ -6,6 +6,9 @@ use crate::{Draws, vectorized};
 /// Values in a cache line.
 const LINE: usize = 8;
 
+/// Sums run down at least so many columns at once.
+const LEAST_WIDTH: usize = 32;
+
 /// The first half of the iterations followed by the second, iteration-major like [`Draws`].
 #[derive(Default)]
 pub(crate) struct Series {
@@ -41,65 +44,106 @@ impl Series {
         self.values().split_at(self.length * self.chains).into()
     }
 
-    /// Fills the table with `transform` of the draws, then [centres](Self::centre) it.
-    pub fn load(&mut self, draws: Draws, transform: impl Fn(f64) -> f64) -> Halves {
+    /// Fills the table with `transform` of the draws, less each half-chain's mean, and returns the
+    /// half-chains' moments.
+    pub fn load(&mut self, draws: Draws, transform: impl Fn(f64) -> f64 + Copy) -> Halves {
         let [first, second] = draws.halves();
         let (early, late) = self.reshape(draws).split_at_mut(first.len());
-        vectorized(
-            #[inline(always)]
-            || {
-                for (table, half) in [(early, first), (late, second)] {
-                    for (slot, &x) in table.iter_mut().zip(half) {
-                        *slot = transform(x);
+        let halves = [(early, first), (late, second)].map(|(table, half)| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    // A copy of its own cannot change with the table, so the loops vectorise.
+                    let transform = { transform };
+                    let mut columns = Columns::new(half, draws.chains, transform);
+                    for (slots, row) in
+                        table.chunks_mut(columns.width()).zip(half.chunks(columns.width()))
+                    {
+                        for (((slot, &x), mean), sum) in
+                            slots.iter_mut().zip(row).zip(&columns.means).zip(&mut columns.sums)
+                        {
+                            *slot = transform(x) - mean;
+                            *sum += *slot * *slot;
+                        }
                     }
-                }
-            },
-        );
-        self.centre()
+                    columns.moments()
+                },
+            )
+        });
+        Halves::new(halves.concat())
     }
 
     /// Subtracts from each half-chain its mean, and returns the half-chains' moments.
     pub fn centre(&mut self) -> Halves {
-        let (length, chains) = (self.length, self.chains);
-        if length == 0 {
-            return Halves::new(vec![Moments::default(); 2 * chains]);
-        }
-        let mut parts = Vec::with_capacity(2 * chains);
-        for half in self.buffer[self.start..].chunks_exact_mut(length * chains).take(2) {
-            let (means, squares) = vectorized(
+        let (chains, half) = (self.chains, self.length * self.chains);
+        let halves: [_; 2] = self.buffer[self.start..][..2 * half].split_at_mut(half).into();
+        let halves = halves.map(|table| {
+            vectorized(
                 #[inline(always)]
-                || centre_columns(half, chains),
-            );
-            let count = length as f64;
-            let columns = means.into_iter().zip(squares);
-            parts.extend(columns.map(|(mean, squares)| Moments { count, mean, squares }));
-        }
-        Halves::new(parts)
+                || {
+                    let mut columns = Columns::new(table, chains, |x| x);
+                    for row in table.chunks_mut(columns.width()) {
+                        for ((x, mean), sum) in
+                            row.iter_mut().zip(&columns.means).zip(&mut columns.sums)
+                        {
+                            *x -= mean;
+                            *sum += *x * *x;
+                        }
+                    }
+                    columns.moments()
+                },
+            )
+        });
+        Halves::new(halves.concat())
     }
 }
 
-/// Centres each column and returns the means and the sums of squares.
-#[inline(always)]
-fn centre_columns(table: &mut [f64], width: usize) -> (Vec<f64>, Vec<f64>) {
-    // Summing distances from the first row makes a constant column exactly 0.
-    let mut means = table[..width].to_vec();
-    let mut sums = vec![0.0; width];
-    for row in table.chunks_exact(width) {
-        for ((sum, first), x) in sums.iter_mut().zip(&means).zip(row) {
-            *sum += x - first;
+/// Sums down the columns of a half. Several rows of few chains are taken as one, to fill vectors.
+struct Columns {
+    chains: usize,
+    count: f64,
+    means: Vec<f64>,
+    sums: Vec<f64>,
+}
+
+impl Columns {
+    /// Finds the means of `transform` of the table, and leaves the sums at 0.
+    #[inline(always)]
+    fn new(table: &[f64], chains: usize, transform: impl Fn(f64) -> f64) -> Self {
+        let (repeats, count) = (LEAST_WIDTH.div_ceil(chains), (table.len() / chains) as f64);
+        // Summing distances from the first row makes a constant column exactly 0.
+        let mut first = vec![0.0; chains];
+        first.iter_mut().zip(table).for_each(|(first, &x)| *first = transform(x));
+        let mut columns =
+            Self { chains, count, means: first.repeat(repeats), sums: vec![0.0; chains * repeats] };
+        for row in table.chunks(columns.width()) {
+            for ((sum, first), &x) in columns.sums.iter_mut().zip(&columns.means).zip(row) {
+                *sum += transform(x) - first;
+            }
         }
+        first
+            .iter_mut()
+            .zip(columns.totals())
+            .for_each(|(mean, sum)| *mean += sum / count.max(1.0));
+        columns.means = first.repeat(repeats);
+        columns.sums.fill(0.0);
+        columns
     }
-    let rows = (table.len() / width) as f64;
-    for (mean, sum) in means.iter_mut().zip(&mut sums) {
-        *mean += std::mem::take(sum) / rows;
+
+    fn width(&self) -> usize {
+        self.sums.len()
     }
-    for row in table.chunks_exact_mut(width) {
-        for ((sum, mean), x) in sums.iter_mut().zip(&means).zip(row) {
-            *x -= mean;
-            *sum += *x * *x;
-        }
+
+    /// The sum of each chain.
+    fn totals(&self) -> impl Iterator<Item = f64> {
+        (0..self.chains).map(|chain| self.sums[chain..].iter().step_by(self.chains).sum())
     }
-    (means, sums)
+
+    /// Given that the sums are of squared distances from the means.
+    fn moments(&self) -> Vec<Moments> {
+        let of = |(&mean, squares)| Moments { count: self.count, mean, squares };
+        self.means.iter().zip(self.totals()).map(of).collect()
+    }
 }
 
 /// Makes a scratch buffer at least `len` long, without keeping its contents.

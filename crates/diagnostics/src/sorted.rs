@@ -4,7 +4,9 @@
 //! travel as one word. The word holds a coarse key, the run's length and where it ends. Radix
 //! passes order the keys; the few runs that share a key are then ordered by their values.
 
-use crate::{Draws, series::grow, vectorized};
+use std::hint::select_unpredictable;
+
+use crate::{Draws, both, series::grow, vectorized};
 
 /// Enough for 17 billion draws of one quantity.
 const PLACE_BITS: u32 = 34;
@@ -61,21 +63,19 @@ impl Sorted {
         // Piles of a few thousand runs, and so some 32 keys to a draw, leave few collisions.
         let pile_bits = (draws.values.len() / 2048).max(1).ilog2().min(64 - KEY_SHIFT - 16);
         let keys = Keys::new(draws.values, pile_bits + 16);
+        let unsorted: &mut [Run] = bytemuck::cast_slice_mut(&mut self.values);
         self.run_count = vectorized(
             #[inline(always)]
-            || find_runs(draws, &keys, &mut self.runs),
+            || find_runs(draws, keys, unsorted),
         );
-        let (runs, values) = (&mut self.runs[..self.run_count], &mut self.values[..self.run_count]);
-        sort_by_key(runs, bytemuck::cast_slice_mut(values), pile_bits);
+        let (runs, unsorted) = (&mut self.runs[..self.run_count], &unsorted[..self.run_count]);
 
-        let (half, skipped) = (draws.halves()[0].len(), draws.middle().len());
-        let value_of =
-            |run: Run| draws.values[run.place() + usize::from(run.place() >= half) * skipped];
-        for (value, run) in values.iter_mut().zip(&mut *runs) {
-            *run = Run(value.to_bits());
-            *value = value_of(*run);
-        }
-        order_collisions(runs, values, value_of);
+        // The key's top bits deal the runs into piles that fit the cache.
+        let pile = |run: Run| run.key() >> 16;
+        let mut ends = vec![0; 1 << pile_bits];
+        unsorted.iter().for_each(|&run| ends[pile(run)] += 1);
+        distribute(unsorted, runs, &mut ends, pile);
+        sort_piles(draws, runs, &mut self.values[..self.run_count], &ends, 0);
 
         self.counts.clear();
         self.counts.extend(runs.chunks(BLOCK).scan(0, |count, block| {
@@ -151,6 +151,7 @@ impl Sorted {
 }
 
 /// A non-decreasing map from values to integers: linear over the bulk, flat beyond it.
+#[derive(Clone, Copy)]
 struct Keys {
     origin: f64,
     slope: f64,
@@ -160,7 +161,7 @@ struct Keys {
 impl Keys {
     fn new(values: &[f64], bits: u32) -> Self {
         // The stride is odd so as not to follow one chain of a power of two.
-        let stride = (values.len() / 256) | 1;
+        let stride = (values.len() / 256).max(values.len().isqrt() / 2) | 1;
         let mut sample: Vec<f64> = values.iter().step_by(stride).copied().collect();
         sample.sort_unstable_by(f64::total_cmp);
         let trim = sample.len() / 128;
@@ -176,7 +177,7 @@ impl Keys {
 
     /// The key, in its place in a [`Run`].
     #[inline(always)]
-    fn of(&self, value: f64) -> u64 {
+    fn of(self, value: f64) -> u64 {
         // Adding 2^52 rounds to an integer and leaves it in the low bits.
         let key = ((value - self.origin) * self.slope).clamp(0.0, self.largest);
         (key + (1u64 << 52) as f64).to_bits() << KEY_SHIFT
@@ -185,7 +186,7 @@ impl Keys {
 
 /// Writes the runs of both halves to the start of `runs` and returns their number.
 #[inline(always)]
-fn find_runs(draws: Draws, keys: &Keys, runs: &mut [Run]) -> usize {
+fn find_runs(draws: Draws, keys: Keys, runs: &mut [Run]) -> usize {
     const UNFINISHED: u64 = u64::MAX;
     let chains = draws.chains;
     let (mut repeats, mut words) = (vec![0; chains], vec![0; chains]);
@@ -195,12 +196,12 @@ fn find_runs(draws: Draws, keys: &Keys, runs: &mut [Run]) -> usize {
         let mut later_rows = half.chunks_exact(chains).skip(1);
         for row in half.chunks_exact(chains) {
             let next = later_rows.next().unwrap_or(&after_last);
-            for chain in 0..chains {
-                let ends = (row[chain] != next[chain]) | (repeats[chain] == LONGEST_RUN - 1);
-                let place = (start + chain) as u64;
-                let word = keys.of(row[chain]) | repeats[chain] << PLACE_BITS | place;
-                words[chain] = if ends { word } else { UNFINISHED };
-                repeats[chain] = if ends { 0 } else { repeats[chain] + 1 };
+            let states = words.iter_mut().zip(&mut repeats).zip(row).zip(next).enumerate();
+            for (chain, (((word, repeats), &value), &next)) in states {
+                let ends = (value != next) | (*repeats == LONGEST_RUN - 1);
+                let whole = keys.of(value) | *repeats << PLACE_BITS | (start + chain) as u64;
+                *word = select_unpredictable(ends, whole, UNFINISHED);
+                *repeats = select_unpredictable(ends, 0, *repeats + 1);
             }
             // Acceptance is a coin toss, so keep the finished runs without branching on it.
             for &word in &words {
@@ -213,29 +214,35 @@ fn find_runs(draws: Draws, keys: &Keys, runs: &mut [Run]) -> usize {
     count
 }
 
-/// A radix sort of `runs` into `sorted`. The key's top bits deal the runs into piles that fit the
-/// cache, where each is sorted on the two low bytes.
-fn sort_by_key(runs: &mut [Run], sorted: &mut [Run], pile_bits: u32) {
-    let pile = |run: Run| run.key() >> 16;
-    let mut ends = vec![0; 1 << pile_bits];
-    for &run in &*runs {
-        ends[pile(run)] += 1;
+/// Sorts the piles with these `ends`, which lie from `start` on, and fills in their values.
+fn sort_piles(draws: Draws, runs: &mut [Run], values: &mut [f64], ends: &[usize], start: usize) {
+    if ends.len() > 1 {
+        let (count, (early, late)) = (runs.len(), ends.split_at(ends.len() / 2));
+        let middle = early[early.len() - 1];
+        let (runs, values) =
+            (runs.split_at_mut(middle - start), values.split_at_mut(middle - start));
+        both(
+            count,
+            || sort_piles(draws, runs.0, values.0, early, start),
+            || sort_piles(draws, runs.1, values.1, late, middle),
+        );
+        return;
     }
-    distribute(runs, sorted, &mut ends, pile);
-
     let (low, high) = (|run: Run| run.key() & 0xff, |run: Run| (run.key() >> 8) & 0xff);
-    let mut start = 0;
-    for end in ends {
-        let (pile, spare) = (&mut sorted[start..end], &mut runs[..end - start]);
-        let (mut low_counts, mut high_counts) = ([0; 256], [0; 256]);
-        for &run in &*pile {
-            low_counts[low(run)] += 1;
-            high_counts[high(run)] += 1;
-        }
-        distribute(pile, spare, &mut low_counts, low);
-        distribute(spare, pile, &mut high_counts, high);
-        start = end;
+    let (mut low_counts, mut high_counts) = ([0; 256], [0; 256]);
+    for &run in &*runs {
+        low_counts[low(run)] += 1;
+        high_counts[high(run)] += 1;
     }
+    let spare = bytemuck::cast_slice_mut(values);
+    distribute(runs, spare, &mut low_counts, low);
+    distribute(spare, runs, &mut high_counts, high);
+
+    let (half, skipped) = (draws.halves()[0].len(), draws.middle().len());
+    let value_of =
+        |run: Run| draws.values[run.place() + usize::from(run.place() >= half) * skipped];
+    values.iter_mut().zip(&*runs).for_each(|(value, &run)| *value = value_of(run));
+    order_collisions(runs, values, value_of);
 }
 
 /// One stable pass of a radix sort, given how often each digit occurs. It leaves in `counts`
@@ -254,7 +261,9 @@ fn distribute(from: &[Run], to: &mut [Run], counts: &mut [usize], digit: impl Fn
     // Loads wait behind a store whose address is unknown, so find several addresses at a time.
     let (batches, rest) = from.as_chunks::<8>();
     for &batch in batches {
-        for (next, run) in batch.map(&mut claim).into_iter().zip(batch) {
+        let mut places = [0; 8];
+        places.iter_mut().zip(batch).for_each(|(place, run)| *place = claim(run));
+        for (next, run) in places.into_iter().zip(batch) {
             to[next] = run;
         }
     }

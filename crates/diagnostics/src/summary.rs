@@ -1,5 +1,7 @@
 //! Everything that is reported about one quantity.
 
+use std::sync::Mutex;
+
 use serde::{Deserialize, Serialize};
 
 use crate::ess::{MIN_ITERATIONS, effective_size};
@@ -10,7 +12,7 @@ use crate::moments::Moments;
 use crate::rare::Rare;
 use crate::stragglers::{self, Straggler};
 use crate::tails::{Undefined, undefined_moment};
-use crate::{Draws, nested::Nested, ranks::Ranks, series::Series};
+use crate::{Draws, both, nested::Nested, ranks::Ranks, series::Series, sorted::Sorted};
 
 /// Scratch memory of [`summarize`] for each draw, beyond the draws themselves.
 ///
@@ -125,7 +127,7 @@ pub fn autocorrelation_time(draws: Draws) -> Option<f64> {
 /// `None` for a constant, a non-finite draw, or fewer than 4 draws a chain.
 pub fn split_rhat(draws: Draws) -> Option<f64> {
     let units = Units::new(draws)?;
-    Series::default().load(draws, |x| units.convert(x)).rhat()
+    Series::default().load(draws, move |x| units.convert(x)).rhat()
 }
 
 /// The effective sample size of the mean, with no ranks.
@@ -133,7 +135,7 @@ pub fn split_rhat(draws: Draws) -> Option<f64> {
 /// `None` for a constant, a non-finite draw, or fewer than 12 draws a chain.
 pub fn ess_mean(draws: Draws) -> Option<f64> {
     let (units, mut series) = (Units::new(draws)?, Series::default());
-    let halves = series.load(draws, |x| units.convert(x));
+    let halves = series.load(draws, move |x| units.convert(x));
     effective_size(&series, &halves)
 }
 
@@ -173,16 +175,20 @@ impl Workspace {
         if draws.values.is_empty() || summary.findings.nan.is_some() {
             return summary;
         }
-        self.ranks.rank(draws);
-        self.add_quantiles(draws, interval, &mut summary);
-        summary.histogram = histogram(&self.ranks.sorted);
-        self.add_rank_figures(draws, groups, &mut summary);
-        if let Some(units) = units {
-            self.add_moments(draws, units, groups, &mut summary);
-            self.add_tails(draws, &mut summary);
-        } else {
-            summary.mean = defined(draws.values.iter().filter(|x| x.is_infinite()).sum());
+        let (Self { ranks, series }, count) = (self, draws.values.len());
+        let moments = || match units {
+            Some(units) => add_moments(draws, units, groups, series, &mut summary),
+            None => summary.mean = defined(draws.values.iter().filter(|x| x.is_infinite()).sum()),
+        };
+        both(count, || ranks.rank(draws), moments);
+        add_rank_figures(draws, groups, ranks, series, &mut summary);
+        let spare = Mutex::new(std::mem::take(series));
+        add_quantiles(draws, &ranks.sorted, interval, &spare, &mut summary);
+        if units.is_some() {
+            add_tails(draws, &ranks.sorted, &spare, &mut summary);
         }
+        *series = spare.into_inner().expect("no holder panics");
+        summary.histogram = histogram(&ranks.sorted);
         summary
     }
 
@@ -203,101 +209,115 @@ impl Workspace {
         let least = centred_ess(series).map_or(bulk, |folded| folded.min(bulk));
         Some(series.values().len() as f64 / least)
     }
+}
 
-    /// The usual quantiles and the interval, with their standard errors.
-    fn add_quantiles(&mut self, draws: Draws, interval: Interval, summary: &mut Summary) {
-        let mut quantile = |p| interval::quantile(draws, &self.ranks.sorted, p, &mut self.series);
-        let [low, median, high] = [0.025, 0.5, 0.975].map(&mut quantile);
-        let [lower, upper] = match interval {
-            Interval::USUAL => [low, high],
-            Interval { probability, shortest: false } => {
-                [0.5 - probability / 2.0, 0.5 + probability / 2.0].map(quantile)
-            }
-            Interval { probability, .. } => {
-                interval::shortest(draws, probability, &mut self.series)
-            }
-        };
-        let figures = |Estimate { value, error }| (defined(value), error);
-        (summary.q2_5, summary.mcse_q2_5) = figures(low);
-        (summary.q50, summary.mcse_q50) = figures(median);
-        (summary.q97_5, summary.mcse_q97_5) = figures(high);
-        (summary.lower, summary.mcse_lower) = figures(lower);
-        (summary.upper, summary.mcse_upper) = figures(upper);
-    }
-
-    /// R-hat, bulk ESS and the checks of single chains and of start groups.
-    fn add_rank_figures(&mut self, draws: Draws, groups: Option<&[u32]>, summary: &mut Summary) {
-        let Self { ranks, series } = self;
-        let Some(median) = summary.q50.filter(|median| median.is_finite()) else { return };
-        ranks.bulk_scores(draws, series);
-        let holds = stragglers::longest_holds(series);
-        let bulk = series.centre();
-        let Some(bulk_rhat) = bulk.rhat() else { return };
-        summary.ess_bulk = effective_size(series, &bulk);
-        ranks.folded_scores(draws, median, series);
-        let folded = series.centre();
-        // Two values that are equally common fold into a constant.
-        summary.rhat = Some(folded.rhat().map_or(bulk_rhat, |rhat| rhat.max(bulk_rhat)));
-
-        let (bulk, folded) = (bulk.chains([]), folded.chains([]));
-        let findings = &mut summary.findings;
-        findings.rare = Rare::of(draws, &ranks.sorted, median);
-        findings.stragglers = stragglers::find(&holds, &bulk, &folded);
-        let frozen = bulk.iter().filter(|chain| chain.squares == 0.0).count();
-        findings.mostly_frozen = 2 * frozen > draws.chains;
-        // On scores, groups that differ in scale or have no variance are told apart too.
-        let disagree = |chains: &[Moments]| Nested::new(chains, groups)?.disagree();
-        findings.groups_disagree = disagree(&bulk).max(disagree(&folded));
-    }
-
-    /// Mean, sd, their standard errors and nested R-hat.
-    fn add_moments(
-        &mut self,
-        draws: Draws,
-        units: Units,
-        groups: Option<&[u32]>,
-        summary: &mut Summary,
-    ) {
-        let (chains, ess) = self.chain_moments(draws, |x| units.convert(x));
-        let all = Moments::pooled(chains.iter().copied());
-        let sd = all.variance().sqrt();
-        summary.mean = Some((units.origin + all.mean) / units.scale);
-        summary.sd = (all.count > 1.0).then(|| sd / units.scale);
-        summary.mcse_mean = ess.map(|ess| sd / ess.sqrt() / units.scale);
-        summary.rhat_nested = Nested::new(&chains, groups).and_then(|nested| nested.rhat());
-
-        // The delta method: var(sd) = var(variance) / (4 variance).
-        let (chains, ess) = self.chain_moments(draws, |x| {
-            let deviation = units.convert(x) - all.mean;
-            deviation * deviation
-        });
-        let squared = Moments::pooled(chains.into_iter());
-        let variance_of_sd = squared.squares / squared.count / (4.0 * squared.mean);
-        summary.mcse_sd = ess.map(|ess| (variance_of_sd / ess).sqrt() / units.scale);
-    }
-
-    /// Tail ESS and the check for heavy tails.
-    fn add_tails(&mut self, draws: Draws, summary: &mut Summary) {
-        let [lower, upper] = [0.05, 0.95].map(|probability| {
-            let quantile = self.ranks.sorted.quantile(probability);
-            indicator_ess(draws, quantile, probability, &mut self.series)
-        });
-        summary.ess_tail = lower.zip(upper).map(|(lower, upper)| lower.min(upper));
-        if let (Some(median), Some(ess)) = (summary.q50, summary.ess_tail) {
-            summary.findings.undefined = undefined_moment(&self.ranks.sorted, median, ess);
+/// The usual quantiles and the interval, with their standard errors.
+fn add_quantiles(
+    draws: Draws,
+    sorted: &Sorted,
+    interval: Interval,
+    spare: &Mutex<Series>,
+    summary: &mut Summary,
+) {
+    let quantile = |p| interval::quantile(draws, sorted, p, spare);
+    let (median, [low, high]) =
+        both(draws.values.len(), || quantile(0.5), || [0.025, 0.975].map(quantile));
+    let [lower, upper] = match interval {
+        Interval::USUAL => [low, high],
+        Interval { probability, shortest: false } => {
+            [0.5 - probability / 2.0, 0.5 + probability / 2.0].map(quantile)
         }
-    }
+        Interval { probability, .. } => {
+            interval::shortest(draws, probability, &mut spare.lock().expect("no holder panics"))
+        }
+    };
+    let figures = |Estimate { value, error }| (defined(value), error);
+    (summary.q2_5, summary.mcse_q2_5) = figures(low);
+    (summary.q50, summary.mcse_q50) = figures(median);
+    (summary.q97_5, summary.mcse_q97_5) = figures(high);
+    (summary.lower, summary.mcse_lower) = figures(lower);
+    (summary.upper, summary.mcse_upper) = figures(upper);
+}
 
-    /// The moments in each whole chain of a transform of the draws, and its ESS.
-    fn chain_moments(
-        &mut self,
-        draws: Draws,
-        transform: impl Fn(f64) -> f64,
-    ) -> (Vec<Moments>, Option<f64>) {
-        let halves = self.series.load(draws, &transform);
-        let chains = halves.chains(draws.middle().iter().map(|&x| transform(x)));
-        (chains, effective_size(&self.series, &halves))
+/// R-hat, bulk ESS and the checks of single chains and of start groups.
+fn add_rank_figures(
+    draws: Draws,
+    groups: Option<&[u32]>,
+    ranks: &Ranks,
+    series: &mut Series,
+    summary: &mut Summary,
+) {
+    let Some(median) = Some(ranks.sorted.quantile(0.5)).filter(|median| median.is_finite()) else {
+        return;
+    };
+    let of_scores = || {
+        ranks.bulk_scores(draws, series);
+        let (holds, bulk) = (stragglers::longest_holds(series), series.centre());
+        (effective_size(series, &bulk), holds, bulk)
+    };
+    let ((ess, holds, bulk), folded) =
+        both(draws.values.len(), of_scores, || ranks.folded_moments(draws, median));
+    let Some(bulk_rhat) = bulk.rhat() else { return };
+    summary.ess_bulk = ess;
+    // Two values that are equally common fold into a constant.
+    summary.rhat = Some(folded.rhat().map_or(bulk_rhat, |rhat| rhat.max(bulk_rhat)));
+
+    let (bulk, folded) = (bulk.chains([]), folded.chains([]));
+    let findings = &mut summary.findings;
+    findings.rare = Rare::of(draws, &ranks.sorted, median);
+    findings.stragglers = stragglers::find(&holds, &bulk, &folded);
+    let frozen = bulk.iter().filter(|chain| chain.squares == 0.0).count();
+    findings.mostly_frozen = 2 * frozen > draws.chains;
+    // On scores, groups that differ in scale or have no variance are told apart too.
+    let disagree = |chains: &[Moments]| Nested::new(chains, groups)?.disagree();
+    findings.groups_disagree = disagree(&bulk).max(disagree(&folded));
+}
+
+/// Mean, sd, their standard errors and nested R-hat.
+fn add_moments(
+    draws: Draws,
+    units: Units,
+    groups: Option<&[u32]>,
+    series: &mut Series,
+    summary: &mut Summary,
+) {
+    let (chains, ess) = chain_moments(draws, series, move |x| units.convert(x));
+    let all = Moments::pooled(chains.iter().copied());
+    let sd = all.variance().sqrt();
+    summary.mean = Some((units.origin + all.mean) / units.scale);
+    summary.sd = (all.count > 1.0).then(|| sd / units.scale);
+    summary.mcse_mean = ess.map(|ess| sd / ess.sqrt() / units.scale);
+    summary.rhat_nested = Nested::new(&chains, groups).and_then(|nested| nested.rhat());
+
+    // The delta method: var(sd) = var(variance) / (4 variance).
+    let (chains, ess) = chain_moments(draws, series, move |x| {
+        let deviation = units.convert(x) - all.mean;
+        deviation * deviation
+    });
+    let squared = Moments::pooled(chains.into_iter());
+    let variance_of_sd = squared.squares / squared.count / (4.0 * squared.mean);
+    summary.mcse_sd = ess.map(|ess| (variance_of_sd / ess).sqrt() / units.scale);
+}
+
+/// Tail ESS and the check for heavy tails.
+fn add_tails(draws: Draws, sorted: &Sorted, spare: &Mutex<Series>, summary: &mut Summary) {
+    let ess = |share| indicator_ess(draws, sorted.quantile(share), share, spare);
+    let (lower, upper) = both(draws.values.len(), || ess(0.05), || ess(0.95));
+    summary.ess_tail = lower.zip(upper).map(|(lower, upper)| lower.min(upper));
+    if let (Some(median), Some(ess)) = (summary.q50, summary.ess_tail) {
+        summary.findings.undefined = undefined_moment(sorted, median, ess);
     }
+}
+
+/// The moments in each whole chain of a transform of the draws, and its ESS.
+fn chain_moments(
+    draws: Draws,
+    series: &mut Series,
+    transform: impl Fn(f64) -> f64 + Copy,
+) -> (Vec<Moments>, Option<f64>) {
+    let halves = series.load(draws, transform);
+    let chains = halves.chains(draws.middle().iter().map(|&x| transform(x)));
+    (chains, effective_size(series, &halves))
 }
 
 /// A shift and a scaling by a power of two, so that a large offset cancels exactly and fourth

@@ -66,27 +66,39 @@ impl Assessment {
             .filter(|e| e.hamiltonian)
             .map(|e| Moves::read(draws, e.fine_steps))
             .transpose()?;
-        let mut rows = for_each(&judged, usable / bytes.max(1), |workspace, &(index, role)| {
-            let values = draws.read_column(index, stride)?;
-            let summary = summarize(workspace, &values);
-            let tail_acceptance = match moves.as_ref().filter(|_| role == Role::Parameter) {
-                Some(moves) if stride == 1 => moves.failed_tail(&values, &summary),
-                // Each draw must be followed by the move out of it.
-                Some(moves) => moves.failed_tail(&draws.read_first(index, moves.window)?, &summary),
-                None => None,
-            };
-            Ok(Row { name: draws.columns()[index].name.clone(), role, summary, tail_acceptance })
-        })?;
+        let mut rows =
+            for_each(&judged, usable / bytes.max(1), |(workspace, values), &(index, role)| {
+                *values = draws.read_over(std::mem::take(values), index, stride)?;
+                let summary = summarize(workspace, values);
+                let tail_acceptance = match moves.as_ref().filter(|_| role == Role::Parameter) {
+                    Some(moves) if stride == 1 => moves.failed_tail(values, &summary),
+                    // Each draw must be followed by the move out of it.
+                    Some(moves) => {
+                        moves.failed_tail(&draws.read_first(index, moves.window)?, &summary)
+                    }
+                    None => None,
+                };
+                Ok(Row {
+                    name: draws.columns()[index].name.clone(),
+                    role,
+                    summary,
+                    tail_acceptance,
+                })
+            })?;
         // Half of the memory is for derived columns, and the rest for their inputs or summaries.
         let at_once = (usable / 2 / (bytes / BYTES_PER_DRAW * 8).max(1)).max(1) as usize;
         for derivation in &derivations {
             for batch in derivation.rows.chunks(at_once) {
                 let columns = derivation.evaluate(draws, batch, stride, usable / 2)?;
                 let named: Vec<_> = batch.iter().map(|(name, _)| name).zip(&columns).collect();
-                rows.extend(for_each(&named, usable / 2 / bytes.max(1), |workspace, column| {
-                    let (name, summary) = (column.0.clone(), summarize(workspace, column.1));
-                    Ok(Row { name, role: Role::Question, summary, tail_acceptance: None })
-                })?);
+                rows.extend(for_each(
+                    &named,
+                    usable / 2 / bytes.max(1),
+                    |(workspace, _), column| {
+                        let (name, summary) = (column.0.clone(), summarize(workspace, column.1));
+                        Ok(Row { name, role: Role::Question, summary, tail_acceptance: None })
+                    },
+                )?);
             }
         }
 
@@ -155,19 +167,20 @@ pub(crate) fn stride_within(chains: usize, draws: u64, memory: u64) -> Result<(u
     Ok((stride as usize, iteration * draws.div_ceil(stride)))
 }
 
-/// Each of at most `at_once` workers takes one column at a time. The results are in order.
+/// Each of at most `at_once` workers takes one column at a time, and keeps its memory for the next.
+/// The results are in order.
 fn for_each<T: Sync>(
     columns: &[T],
     at_once: u64,
-    examine: impl Fn(&mut Workspace, &T) -> Result<Row> + Sync,
+    examine: impl Fn(&mut (Workspace, Vec<f64>), &T) -> Result<Row> + Sync,
 ) -> Result<Vec<Row>> {
     let next = AtomicUsize::new(0);
     let worker = |_| {
-        let (mut workspace, mut done) = (Workspace::default(), Vec::new());
+        let (mut scratch, mut done) = (Default::default(), Vec::new());
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(column) = columns.get(index) else { return Ok(done) };
-            done.push((index, examine(&mut workspace, column)?));
+            done.push((index, examine(&mut scratch, column)?));
         }
     };
     let workers = at_once.clamp(1, rayon::current_num_threads() as u64) as usize;

@@ -41,9 +41,30 @@ impl Moves {
     pub fn failed_tail(&self, values: &[f64], summary: &Summary) -> Option<f64> {
         // Missing a tail of this share would move an sd by about three standard errors.
         let deep = (0.5 / summary.ess_bulk.unwrap_or(1.0).sqrt()).min(TAIL);
-        let rates = tail_acceptance(values, &self.probabilities, self.chains, [TAIL, deep]);
+        let shares = [TAIL, deep];
+        let rates = self
+            .among_outer_draws(values, summary, shares)
+            .unwrap_or_else(|| tail_acceptance(values, &self.probabilities, self.chains, shares));
         let mut rates = rates.into_iter().zip(self.least);
         rates.find(|(rate, least)| rate < least).map(|(rate, _)| rate)
+    }
+
+    /// The same rates from the draws beyond `q2.5` and `q97.5` alone, if those hold both tails.
+    fn among_outer_draws(
+        &self,
+        values: &[f64],
+        summary: &Summary,
+        shares: [f64; 2],
+    ) -> Option<[f64; 2]> {
+        let (low, high) = (summary.q2_5?, summary.q97_5?);
+        let moves = values.iter().zip(self.probabilities.get(self.chains..)?);
+        let counts = shares.map(|share| (moves.len() as f64 * share).floor());
+        let (outer, probabilities): (Vec<f64>, Vec<f64>) =
+            moves.filter(|&(&x, _)| (x < low) | (x > high)).unzip();
+        let below = outer.iter().filter(|&&x| x < low).count();
+        let shares = counts.map(|count| (count + 0.5) / outer.len() as f64);
+        (below.min(outer.len() - below) as f64 > counts[0])
+            .then(|| tail_acceptance(&outer, &probabilities, 0, shares))
     }
 }
 

@@ -109,10 +109,25 @@ impl DrawSet {
         iterations: Range<usize>,
         stride: usize,
     ) -> Result<Vec<f64>> {
+        self.read(index, iterations, stride, Vec::new())
+    }
+
+    /// As [`read_column`](Self::read_column), into the memory of a column that was read before.
+    pub fn read_over(&self, earlier: Vec<f64>, index: usize, stride: usize) -> Result<Vec<f64>> {
+        self.read(index, 0..self.draws, stride, earlier)
+    }
+
+    fn read(
+        &self,
+        index: usize,
+        iterations: Range<usize>,
+        stride: usize,
+        memory: Vec<f64>,
+    ) -> Result<Vec<f64>> {
         assert!(index < self.columns.len() && stride > 0, "no column {index} at stride {stride}");
         let chains = self.chain_numbers.len();
         let end = iterations.end.min(self.draws);
-        let mut column = Thinned::new(chains, iterations.start.min(end)..end, stride);
+        let mut column = Thinned::new(chains, iterations.start.min(end)..end, stride, memory);
         match &self.source {
             Source::Memory(values) => column.copy_rows(&(0..chains), 0, &values[index]),
             Source::Foreign(foreign) => foreign.read(index, &mut column)?,

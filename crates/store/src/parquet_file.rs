@@ -3,6 +3,7 @@
 //! The footer is parsed once, and only the place of each column chunk is kept: the library's own
 //! record of a chunk is some twenty times larger, and a long run has millions.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -27,6 +28,13 @@ use crate::{ColumnKind, Result, StoreError};
 
 /// Rows decoded at a time, few enough to stay in cache.
 const BATCH_ROWS: usize = 4096;
+
+const MOST_KEPT_BYTES: usize = 16 << 20;
+
+thread_local! {
+/// The memory of the last chunk. Fresh pages from the system cost more than decoding does.
+static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 #[derive(Debug)]
 pub(crate) struct ParquetFile {
@@ -127,7 +135,10 @@ impl ParquetFile {
             let bytes = chunk.fetch(&mut file).cannot("read", &self.path)?;
             let column = self.schema.column(leaf);
             let sink = Sink { column: &column, rows: group.rows.clone(), take: &mut take };
-            decoding(&self.path, || decode(bytes, chunk.codec, sink))?;
+            decoding(&self.path, || decode(bytes.clone(), chunk.codec, sink))?;
+            if bytes.len() <= MOST_KEPT_BYTES {
+                SPARE.set(bytes.into());
+            }
         }
         Ok(())
     }
@@ -162,7 +173,9 @@ impl RowGroup {
 
 impl Chunk {
     fn fetch(&self, file: &mut File) -> io::Result<Bytes> {
-        let mut bytes = Vec::with_capacity(self.length);
+        let mut bytes = SPARE.take();
+        bytes.clear();
+        bytes.reserve_exact(self.length);
         file.seek(SeekFrom::Start(self.start))?;
         file.take(self.length as u64).read_to_end(&mut bytes)?;
         Ok(bytes.into())

@@ -15,9 +15,20 @@ pub(crate) struct Thinned {
 }
 
 impl Thinned {
-    pub fn new(chains: usize, iterations: Range<usize>, stride: usize) -> Self {
+    /// It takes over the memory of `values` if that fits.
+    pub fn new(
+        chains: usize,
+        iterations: Range<usize>,
+        stride: usize,
+        mut values: Vec<f64>,
+    ) -> Self {
         let stride = stride.min(iterations.end.max(1));
-        let values = vec![0.0; iterations.len().div_ceil(stride) * chains];
+        let count = iterations.len().div_ceil(stride) * chains;
+        // Only thinning reads what it has written; otherwise every value is overwritten.
+        if values.len() != count || stride > 1 {
+            drop(values);
+            values = vec![0.0; count];
+        }
         Self { values, chains, iterations, stride }
     }
 
