@@ -3,14 +3,14 @@
 use fearless_simd::{f64x8, prelude::*};
 use manychain_kernel::{dispatch, level};
 
-use crate::{fft, series::Series};
+use crate::{both, fft, series::Series};
 
 /// Lags summed in one pass over the series; as many as AVX2 has registers for.
 const BATCH: usize = 6;
 /// Partial sums per lag. It is the same on every vector level, and so is the rounding.
 const LANES: usize = 8;
-/// A Fourier transform costs about as much as this many lags. It gives all the rest once half
-/// as many are summed, unless the half-chains are so short that summing on is cheaper.
+/// A Fourier transform costs about as much as this many lags. It gives all the rest if half
+/// as many are needed, unless the half-chains are so short that summing on is cheaper.
 const LAGS_PER_TRANSFORM: usize = 300;
 
 /// The autocovariances (divisor `n`) of a centred series.
@@ -30,16 +30,24 @@ impl<'a> Autocovariances<'a> {
         let series = self.series;
         while self.sums.len() <= lag {
             let next = self.sums.len();
-            if 2 * next >= LAGS_PER_TRANSFORM && series.length > 2 * LAGS_PER_TRANSFORM {
+            if series.length > 2 * LAGS_PER_TRANSFORM && self.needs_many_lags() {
                 self.sums = fft::lagged_products(series);
             } else {
-                let [first, second] = series.halves().map(
-                    |half| dispatch!(level(), simd => lagged_products(simd, half, series.chains, next)),
-                );
+                let sums = |half| dispatch!(level(), simd => lagged_products(simd, half, series.chains, next));
+                let [first, second] = series.halves();
+                let (first, second) = both(first.len() / BATCH, || sums(first), || sums(second));
                 self.sums.extend(first.iter().zip(second).map(|(a, b)| a + b));
             }
         }
         self.sums[lag] / series.values().len() as f64
+    }
+
+    /// Whether half of a transform's worth of lags are summed, or the correlation, falling as it has
+    /// so far, would still be above 0.05 by then.
+    fn needs_many_lags(&self) -> bool {
+        let [first, .., last] = self.sums[..] else { return false };
+        let to_go = (LAGS_PER_TRANSFORM / 2) as f64 / self.sums.len() as f64;
+        to_go <= 1.0 || (last > 0.0 && libm::pow(last / first, to_go) > 0.05)
     }
 }
 
@@ -87,7 +95,9 @@ mod tests {
 
     #[test]
     fn every_lag_matches_the_definition() {
-        for (chains, length) in [(1, 6), (3, 37), (8, 50), (1, 1024), (5, 700), (17, 400)] {
+        for (chains, length) in
+            [(1, 6), (3, 37), (8, 50), (1, 1024), (5, 700), (17, 400), (75, 610)]
+        {
             let values: Vec<f64> =
                 (0..2 * length * chains).map(|i| libm::sin((i * i % 1009) as f64)).collect();
             let mut series = Series::default();

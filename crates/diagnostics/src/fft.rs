@@ -4,37 +4,72 @@
 //! varies by CPU. An ESS decides when a run stops, so this small transform uses `libm`'s.
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
-use crate::{series::Series, vectorized};
+use rayon::prelude::*;
+
+use crate::series::{LINE, Series};
+use crate::vectorized;
+
+/// Chains are shared out among threads in groups of at least so many, which bounds the memory.
+const LEAST_GROUP: usize = 32;
+const MOST_GROUPS: usize = 16;
 
 /// The sum over half-chains of their lagged products, for every lag (Wiener-Khinchin).
 pub(crate) fn lagged_products(series: &Series) -> Vec<f64> {
     // Padding to twice the length keeps the circular products from wrapping round.
     let size = (2 * series.length).next_power_of_two();
     let transform = Transform::new(size);
-    let [mut re, mut im, mut power] = [(); 3].map(|()| vec![0.0; size]);
-    for chain in 0..series.chains {
-        // The halves go in as real and imaginary part. The real part of the complex
-        // autocovariance is then the sum of theirs.
-        for (part, half) in [&mut re, &mut im].into_iter().zip(series.halves()) {
-            for (slot, row) in part.iter_mut().zip(half.chunks_exact(series.chains)) {
-                *slot = row[chain];
-            }
-            part[series.length..].fill(0.0);
-        }
-        transform.apply(&mut re, &mut im);
-        for ((power, re), im) in power.iter_mut().zip(&re).zip(&im) {
-            *power += re * re + im * im;
-        }
+    // The groups depend on the number of chains alone, and so does the order of the sums.
+    let groups = (series.chains / LEAST_GROUP).clamp(1, MOST_GROUPS);
+    let spectrum = |group: usize| {
+        let [start, end] = [group, group + 1].map(|group| group * series.chains / groups);
+        power_spectrum(series, start..end, &transform)
+    };
+    let mut spectra: Vec<_> = (0..groups).into_par_iter().map(spectrum).collect();
+    let mut power = spectra.swap_remove(0);
+    for spectrum in spectra {
+        power.iter_mut().zip(spectrum).for_each(|(sum, part)| *sum += part);
     }
+    let [mut re, mut im] = [(); 2].map(|()| vec![0.0; size]);
     let reversed = |index: usize| index.reverse_bits() >> (usize::BITS - size.ilog2());
     for (index, slot) in re.iter_mut().enumerate() {
         *slot = power[reversed(index)];
     }
-    im.fill(0.0);
+
     // On real input the forward and the inverse transform have the same real part.
     transform.apply(&mut re, &mut im);
     (0..series.length).map(|lag| re[reversed(lag)] / size as f64).collect()
+}
+
+/// The summed squared transforms of some chains, in bit-reversed order.
+fn power_spectrum(series: &Series, chains: Range<usize>, transform: &Transform) -> Vec<f64> {
+    let length = series.length;
+    let [mut re, mut im, mut power] = [(); 3].map(|()| vec![0.0; transform.cos.len()]);
+    // Chains that share a cache line leave the table together.
+    let together = if chains.len() >= LEAST_GROUP { LINE } else { 1 };
+    let mut copies = vec![0.0; together * 2 * length];
+    for first in chains.clone().step_by(together) {
+        let count = together.min(chains.end - first);
+        for (iteration, row) in series.values().chunks_exact(series.chains).enumerate() {
+            for (chain, &x) in row[first..first + count].iter().enumerate() {
+                copies[chain * 2 * length + iteration] = x;
+            }
+        }
+        for chain in copies.chunks_exact(2 * length).take(count) {
+            // The halves go in as real and imaginary part. The real part of the complex
+            // autocovariance is then the sum of theirs.
+            for (part, half) in [&mut re, &mut im].into_iter().zip(chain.chunks_exact(length)) {
+                part[..length].copy_from_slice(half);
+                part[length..].fill(0.0);
+            }
+            transform.apply(&mut re, &mut im);
+            for ((power, re), im) in power.iter_mut().zip(&re).zip(&im) {
+                *power += re * re + im * im;
+            }
+        }
+    }
+    power
 }
 
 /// Radix-2 decimation in frequency. Entry `span + k` of the tables is `exp(-i pi k / span)`.

@@ -4,17 +4,15 @@
 //! `P - (n + k) m^2 + m (H + T)`, where `P` counts the pairs of ones, and `H` and `T` count the ones
 //! among the first and the last `k`. Over all chains, `P` is a population count.
 
-use std::sync::Mutex;
-
 use fearless_simd::{f64x8, prelude::*};
 use manychain_kernel::{dispatch, level};
 
 use crate::ess::{effective_size, geyer};
 use crate::moments::{Halves, Moments};
-use crate::{Draws, series::Series, vectorized};
+use crate::{Draws, both, series::Series, vectorized};
 
 /// Counting this many lags costs about as much as a Fourier transform.
-const MOST_LAGS: usize = 2048;
+const MOST_LAGS: usize = 8192;
 
 const WORD: usize = u64::BITS as usize;
 
@@ -24,14 +22,16 @@ pub(crate) fn indicator_ess(
     draws: Draws,
     threshold: f64,
     share: f64,
-    spare: &Mutex<Series>,
+    spare: &mut Series,
 ) -> Option<f64> {
     // The complement has the same ESS, and with few ones nothing cancels.
     let flip = if share > 0.5 { u64::MAX } else { 0 };
-    let mut halves = draws.halves().map(|half| {
+    let count = |half: &[f64]| {
         let bits = dispatch!(level(), simd => pack(simd, half, threshold, flip));
         Half::new(bits, half.len() / draws.chains, draws.chains)
-    });
+    };
+    let [first, second] = draws.halves();
+    let mut halves: [_; 2] = both(first.len(), || count(first), || count(second)).into();
     let moments = Halves::new(halves.iter().flat_map(Half::moments).collect());
     let mut is_cut_short = false;
     let ess = geyer(&moments, |lag| {
@@ -42,9 +42,8 @@ pub(crate) fn indicator_ess(
     if !is_cut_short {
         return ess;
     }
-    let mut series = spare.lock().expect("no holder panics");
-    let moments = series.load(draws, move |x| f64::from(x <= threshold));
-    effective_size(&series, &moments)
+    let moments = spare.load(draws, move |x| f64::from(x <= threshold));
+    effective_size(spare, &moments)
 }
 
 /// One half of every chain.
@@ -161,7 +160,7 @@ mod tests {
     #[test]
     fn counting_bits_agrees_with_multiplying_numbers() {
         for (chains, length, period) in
-            [(1, 12, 1.0), (3, 75, 2.0), (64, 50, 3.0), (100, 401, 9.0), (1, 60_000, 4000.0)]
+            [(1, 12, 1.0), (3, 75, 2.0), (64, 50, 3.0), (100, 401, 9.0), (1, 200_000, 15_000.0)]
         {
             let value = |i: usize| {
                 let (iteration, chain) = ((i / chains) as f64, (i % chains) as f64);
@@ -170,7 +169,7 @@ mod tests {
             let values: Vec<f64> = (0..chains * length).map(value).collect();
             let (draws, mut series) = (Draws::new(&values, chains), Series::default());
             for (threshold, share) in [(-0.8, 0.2), (0.0, 0.5), (0.9, 0.9)] {
-                let counted = indicator_ess(draws, threshold, share, &Mutex::default()).unwrap();
+                let counted = indicator_ess(draws, threshold, share, &mut series).unwrap();
                 let halves = series.load(draws, |x| f64::from(x <= threshold));
                 let expected = effective_size(&series, &halves).unwrap();
                 assert!((counted / expected - 1.0).abs() < 1e-11, "{chains} x {length}: {counted}");

@@ -1,7 +1,5 @@
 //! Quantiles and credible intervals, with their Monte Carlo standard errors.
 
-use std::sync::Mutex;
-
 use crate::indicator::indicator_ess;
 use crate::moments::Moments;
 use crate::{Draws, series::Series, sorted::Sorted};
@@ -33,7 +31,7 @@ pub(crate) struct Estimate {
 
 /// A quantile, with the standard error of Vehtari et al. (2021), section 4.4: half the distance
 /// between the draws at the 16% and 84% points of `Beta(ess p + 1, ess (1 - p) + 1)`.
-pub(crate) fn quantile(draws: Draws, sorted: &Sorted, p: f64, spare: &Mutex<Series>) -> Estimate {
+pub(crate) fn quantile(draws: Draws, sorted: &Sorted, p: f64, spare: &mut Series) -> Estimate {
     let value = sorted.quantile(p);
     let error = indicator_ess(draws, value, p, spare).map(|ess| {
         let count = draws.values.len() as f64;

@@ -4,7 +4,7 @@ use crate::moments::{Halves, Moments};
 use crate::{Draws, vectorized};
 
 /// Values in a cache line.
-const LINE: usize = 8;
+pub(crate) const LINE: usize = 8;
 
 /// Sums run down at least so many columns at once.
 const LEAST_WIDTH: usize = 32;

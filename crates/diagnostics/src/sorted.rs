@@ -274,15 +274,23 @@ fn distribute(from: &[Run], to: &mut [Run], counts: &mut [usize], digit: impl Fn
 
 /// Finishes the sort where runs share a key, by comparison, so no input costs over `n log n`.
 fn order_collisions(runs: &mut [Run], values: &mut [f64], value_of: impl Fn(Run) -> f64) {
+    /// So many are sorted by insertion.
+    const FEW: usize = 24;
     let mut from = 0;
     while let Some(offset) = values[from..].windows(2).position(|pair| pair[0] > pair[1]) {
         let at = from + offset;
         let same_key = |run: &&Run| run.key() == runs[at].key();
         let start = at - runs[..at].iter().rev().take_while(same_key).count();
         from = at + runs[at..].iter().take_while(same_key).count();
-        if from - start == 2 {
-            runs.swap(at, at + 1);
-            values.swap(at, at + 1);
+        if from - start <= FEW {
+            for next in at + 1..from {
+                let mut at = next;
+                while at > start && values[at - 1] > values[at] {
+                    runs.swap(at - 1, at);
+                    values.swap(at - 1, at);
+                    at -= 1;
+                }
+            }
         } else {
             runs[start..from].sort_unstable_by(|&a, &b| value_of(a).total_cmp(&value_of(b)));
             for (value, &run) in values[start..from].iter_mut().zip(&runs[start..from]) {

@@ -1,7 +1,5 @@
 //! Everything that is reported about one quantity.
 
-use std::sync::Mutex;
-
 use serde::{Deserialize, Serialize};
 
 use crate::ess::{MIN_ITERATIONS, effective_size};
@@ -16,8 +14,8 @@ use crate::{Draws, both, nested::Nested, ranks::Ranks, series::Series, sorted::S
 
 /// Scratch memory of [`summarize`] for each draw, beyond the draws themselves.
 ///
-/// The buffers take 32 bytes a draw. The rest covers about 300 bytes a chain, and up to 90 an
-/// iteration if the chains mix badly, given at least 24 chains and 75 iterations.
+/// The buffers take 32 bytes a draw. The rest covers about 300 bytes a chain, and up to 120 an
+/// iteration if the chains mix badly, given at least 32 chains and 75 iterations.
 pub const BYTES_PER_VALUE: usize = 36;
 
 /// The figures of one quantity. One that is undefined for these draws is `None`.
@@ -182,12 +180,12 @@ impl Workspace {
         };
         both(count, || ranks.rank(draws), moments);
         add_rank_figures(draws, groups, ranks, series, &mut summary);
-        let spare = Mutex::new(std::mem::take(series));
-        add_quantiles(draws, &ranks.sorted, interval, &spare, &mut summary);
+
+        add_quantiles(draws, &ranks.sorted, interval, series, &mut summary);
         if units.is_some() {
-            add_tails(draws, &ranks.sorted, &spare, &mut summary);
+            add_tails(draws, &ranks.sorted, series, &mut summary);
         }
-        *series = spare.into_inner().expect("no holder panics");
+
         summary.histogram = histogram(&ranks.sorted);
         summary
     }
@@ -216,20 +214,17 @@ fn add_quantiles(
     draws: Draws,
     sorted: &Sorted,
     interval: Interval,
-    spare: &Mutex<Series>,
+    spare: &mut Series,
     summary: &mut Summary,
 ) {
-    let quantile = |p| interval::quantile(draws, sorted, p, spare);
-    let (median, [low, high]) =
-        both(draws.values.len(), || quantile(0.5), || [0.025, 0.975].map(quantile));
+    let mut quantile = |p| interval::quantile(draws, sorted, p, spare);
+    let [low, median, high] = [0.025, 0.5, 0.975].map(&mut quantile);
     let [lower, upper] = match interval {
         Interval::USUAL => [low, high],
         Interval { probability, shortest: false } => {
             [0.5 - probability / 2.0, 0.5 + probability / 2.0].map(quantile)
         }
-        Interval { probability, .. } => {
-            interval::shortest(draws, probability, &mut spare.lock().expect("no holder panics"))
-        }
+        Interval { probability, .. } => interval::shortest(draws, probability, spare),
     };
     let figures = |Estimate { value, error }| (defined(value), error);
     (summary.q2_5, summary.mcse_q2_5) = figures(low);
@@ -300,9 +295,9 @@ fn add_moments(
 }
 
 /// Tail ESS and the check for heavy tails.
-fn add_tails(draws: Draws, sorted: &Sorted, spare: &Mutex<Series>, summary: &mut Summary) {
+fn add_tails(draws: Draws, sorted: &Sorted, spare: &mut Series, summary: &mut Summary) {
     let ess = |share| indicator_ess(draws, sorted.quantile(share), share, spare);
-    let (lower, upper) = both(draws.values.len(), || ess(0.05), || ess(0.95));
+    let [lower, upper] = [0.05, 0.95].map(ess);
     summary.ess_tail = lower.zip(upper).map(|(lower, upper)| lower.min(upper));
     if let (Some(median), Some(ess)) = (summary.q50, summary.ess_tail) {
         summary.findings.undefined = undefined_moment(sorted, median, ess);
