@@ -122,6 +122,7 @@ fn a_mistake_is_marked_in_the_users_own_text() {
         ("2 * odd", "    ^^^", "`odd name`? Write it with those back-quotes"),
         ("`odd name`/2 + expp(k)", "               ^^^^", "`exp`"),
         ("k + v[4]", "    ^^^^", "no index 4"),
+        ("v[k + 1]", "^^^^^^^^", "`--derive ''`"),
         ("k >", "   ^", "ends too soon"),
         ("k = 1", "  ^", "`==`"),
         ("(k", "^", "never closed"),

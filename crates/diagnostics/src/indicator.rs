@@ -36,8 +36,12 @@ pub(crate) fn indicator_ess(
     let mut is_cut_short = false;
     let ess = geyer(&moments, |lag| {
         is_cut_short |= lag > MOST_LAGS;
-        let sum = if is_cut_short { f64::NAN } else { halves.iter_mut().map(|h| h.sum(lag)).sum() };
-        sum / moments.count() as f64
+        if is_cut_short {
+            return f64::NAN;
+        }
+        let [first, second] = &mut halves;
+        let sums = both(first.bits.len(), || first.sum(lag), || second.sum(lag));
+        (sums.0 + sums.1) / moments.count() as f64
     });
     if !is_cut_short {
         return ess;

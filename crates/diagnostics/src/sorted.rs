@@ -15,7 +15,7 @@ const KEY_SHIFT: u32 = PLACE_BITS + LENGTH_BITS;
 /// A longer run is cut into several.
 const LONGEST_RUN: u64 = 1 << LENGTH_BITS;
 /// Runs between two entries of [`Sorted::counts`].
-const BLOCK: usize = 256;
+const BLOCK: usize = 64;
 
 /// Equal consecutive draws of one half-chain.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]

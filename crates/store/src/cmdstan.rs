@@ -7,6 +7,7 @@ use manychain_table::{Column, Table, Values, read_text};
 use rayon::prelude::*;
 
 use crate::error::Context;
+use crate::foreign::skipped_notice;
 use crate::row_order::common_length;
 use crate::{ColumnKind, ColumnSpec, DrawSet, Result, StoreError};
 
@@ -21,6 +22,8 @@ pub(crate) struct Chain<'a> {
     settings: HashMap<String, String>,
     /// The rows of saved warm-up, which come first.
     warmup: usize,
+    /// The columns of text, which are left out.
+    skipped: Vec<String>,
 }
 
 impl<'a> Chain<'a> {
@@ -49,7 +52,11 @@ impl<'a> Chain<'a> {
         if table.rows() <= warmup {
             return refuse("it has no draws after warm-up".into());
         }
-        Ok(Self { path, table, settings, warmup })
+        let texts =
+            table.columns().iter().filter(|column| matches!(column.values, Values::Text(_)));
+        let skipped: Vec<_> = texts.map(|column| column.name.clone()).collect();
+        let table = skipped.iter().fold(table, |table, name| table.without(name));
+        Ok(Self { path, table, settings, warmup, skipped })
     }
 
     /// The draws of one column.
@@ -147,6 +154,7 @@ impl DrawSet {
         let mut notices = first.table.notices().to_vec();
         notices.extend(warmup.map(|rows| format!("left out {rows} draws of saved warm-up")));
         notices.extend(cut);
+        notices.extend(skipped_notice(&first.skipped));
         Ok(Self { notices, ..Self::from_columns(columns, numbers, values)? })
     }
 }

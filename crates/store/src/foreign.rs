@@ -1,5 +1,6 @@
 //! Anybody's draws, in Parquet, CSV or Arrow, with rows in any order.
 
+use std::borrow::Borrow;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -99,15 +100,17 @@ impl DrawSet {
         }
         // The leaves of a nested column share its name.
         skipped.dedup();
-        if !skipped.is_empty() {
-            notices.push(format!("left out, as not plain numbers: `{}`", skipped.join("`, `")));
-        }
+        notices.extend(skipped_notice(&skipped));
         let (draws, cut) = common_length(&order.lengths, &order.chain_numbers);
         notices.extend(cut);
         let chain_numbers = order.chain_numbers.clone();
         let source = Source::Foreign(ForeignDraws { rows, positions, order });
         Ok(Self { columns, chain_numbers, draws, notices, source })
     }
+}
+
+pub(crate) fn skipped_notice(names: &[impl Borrow<str>]) -> Option<String> {
+    (!names.is_empty()).then(|| format!("left out, as not plain numbers: `{}`", names.join("`, `")))
 }
 
 /// Whether R or pandas adds a column of this name to label the rows.

@@ -53,7 +53,8 @@ fn blocks(report: &Report) -> Option<String> {
 }
 
 fn overview(report: &Report) -> String {
-    let mut run = vec![format!("{} chains x {} draws", report.chains, report.draws)];
+    let plural = if report.chains == 1 { "" } else { "s" };
+    let mut run = vec![format!("{} chain{plural} x {} draws", report.chains, report.draws)];
     run.extend(report.shard.map(|shard| format!("shard {shard}")));
     run.extend(report.thin.filter(|&thin| thin > 1).map(|thin| format!("thinned by {thin}")));
     run.extend(report.warmup.map(|steps| format!("{steps} warm-up steps")));

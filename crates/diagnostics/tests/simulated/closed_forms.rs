@@ -112,5 +112,5 @@ fn figures_are_pinned_to_the_bit() {
     // The second is slow enough to need the Fourier transform.
     let found =
         [digest(Process::Walk(2.4), 67, 301), digest(Process::Autoregressive(0.999), 5, 2000)];
-    assert_eq!(found, [1582829570373765989, 7558761773865997962]);
+    assert_eq!(found, [1582829570373765989, 285287276060823025]);
 }

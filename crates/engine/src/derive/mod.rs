@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use self::names::Names;
 use self::text::Text;
-use crate::Result;
+use crate::{Error, Result};
 
 /// Draws evaluated at once.
 const LANES: usize = 64;
@@ -128,7 +128,11 @@ impl<'a> Derivation<'a> {
         let mut values = Lanes::zeros(self.stored, block.len());
         let recorded =
             self.program.record(&points, DrawSeeds { keys: &keys, step: 0 }, &mut values);
-        recorded.map_err(|error| self.text.explain(&error))?;
+        recorded.map_err(|error| {
+            let remedy =
+                "this failed on a draw; to summarise or resume without it, give `--derive ''`";
+            Error::Refused(format!("{}\n{remedy}", self.text.explain(&error)))
+        })?;
         for row in (0..inputs.len()).filter(|_| self.passes_nan) {
             for (value, input) in values.row_mut(self.stored - 1).iter_mut().zip(points.row(row)) {
                 *value = if input.is_nan() { f64::NAN } else { *value };
