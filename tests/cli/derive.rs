@@ -123,6 +123,7 @@ fn a_mistake_is_marked_in_the_users_own_text() {
         ("`odd name`/2 + expp(k)", "               ^^^^", "`exp`"),
         ("k + v[4]", "    ^^^^", "no index 4"),
         ("v[k + 1]", "^^^^^^^^", "`--derive ''`"),
+        ("v > 0", "^^^^^", "name one element"),
         ("k >", "   ^", "ends too soon"),
         ("k = 1", "  ^", "`==`"),
         ("(k", "^", "never closed"),

@@ -134,11 +134,12 @@ impl<'a> Text<'a> {
             (origin(column).0, origin(column + marks.max(1) - 1).1)
         });
         let hint = rendered.split_once("\nhint: ").map_or("", |(_, hint)| hint);
+        let hint = hint.replace("use a loop", "name one element, or take a `max` or a `min`");
         let problem = rendered.lines().next().unwrap_or_default();
         let problem = problem.split_once(": ").map_or(problem, |(_, problem)| problem);
         match start == self.original.len() {
             true => self.error("the expression ends too soon", start, end, ""),
-            false => self.error(problem, start, end, hint),
+            false => self.error(problem, start, end, &hint),
         }
     }
 
