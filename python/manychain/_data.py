@@ -5,7 +5,9 @@ import os
 import re
 import sys
 from collections.abc import Mapping
+from decimal import Decimal
 from importlib.util import find_spec
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -47,22 +49,30 @@ def _stan_json(variables: Mapping[str, Any]) -> str:
 
     def numbers(value: Any) -> Any:
         if isinstance(value, list | tuple):
-            # Converting the whole list would turn its integers into reals, or into text.
-            return [item if type(item) in (int, float) else numbers(item) for item in value]
+            return [item if type(item) is int else numbers(item) for item in value]
+        if isinstance(value, float):
+            return int(value) if value.is_integer() and abs(value) < 2**31 else value
         array = np.asanyarray(value)
-        return (array.astype(int) if array.dtype == bool else array).tolist()
+        # Counts often come as floats or booleans, and a real variable takes integers too.
+        if array.dtype.kind in "fb" and np.all((array == np.rint(array)) & (abs(array) < 2.0**31)):
+            array = array.astype(int)
+        return (array.astype(str) if array.dtype.kind in "Mm" else array).tolist()
 
     return json.dumps({name: numbers(value) for name, value in variables.items()}, default=str)
 
 
 def _stream(table: Any) -> object:
-    pandas = sys.modules.get("pandas")
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if pandas and isinstance(table, pandas.DataFrame):
         # pandas makes its Arrow stream with pyarrow, which it does not require.
-        return _for_arrow(table) if find_spec("pyarrow") else _frame(table)
+        return _for_arrow(table, pandas) if find_spec("pyarrow") else _frame(table)
+    if polars and isinstance(table, polars.DataFrame):
+        # Polars exports these outside Arrow's specification, which would spoil the whole frame.
+        odd = [name for name, kind in table.schema.items() if str(kind) in ("Null", "Int128")]
+        return table.cast(dict.fromkeys(odd, polars.Float64)) if odd else table
     if isinstance(table, Mapping):
         return _frame(table)
-    if not hasattr(table, "__arrow_c_stream__"):
+    if not hasattr(table, "__arrow_c_stream__") or getattr(table, "ndim", 2) != 2:
         raise Error(
             f"`data` is a {type(table).__name__}, but must be a file's path, a dict, or a data "
             "frame with `__arrow_c_stream__`; a lazy frame must be collected first"
@@ -70,18 +80,27 @@ def _stream(table: Any) -> object:
     return table
 
 
-def _for_arrow(frame: Any) -> object:
-    """Without the index, which `y ~ .` would take for a predictor, and with levels as text."""
+def _for_arrow(frame: Any, pandas: Any) -> object:
+    """Without the index, which `y ~ .` would take for a predictor, and with levels as text.
+
+    A column that Arrow would refuse, or take for numbers, becomes text. The engine then says what
+    is wrong with it, if the model uses it.
+    """
     frame = frame.copy(deep=False)
-    frame.index = range(len(frame))
+    frame.index, frame.columns = range(len(frame)), [str(name) for name in frame.columns]
     for position, (_, column) in enumerate(frame.items()):
-        if column.dtype == "category":
+        kind = pandas.api.types.infer_dtype(column)
+        if kind == "categorical":
             frame.isetitem(position, column.cat.rename_categories(str))
+        elif kind in ("mixed", "mixed-integer", "complex", "period"):
+            frame.isetitem(position, column.astype(object).map(str, na_action="ignore"))
     return frame
 
 
 def _frame(columns: Any) -> _core.Frame:
     cells = [(str(name), _cells(name, column)) for name, column in columns.items()]
+    if not cells:
+        raise Error("`data` has no columns")
     lengths = [len(column[0] if isinstance(column, tuple) else column) for _, column in cells]
     for (name, _), length in zip(cells, lengths, strict=True):
         if length != lengths[0]:
@@ -100,13 +119,14 @@ def _cells(name: str, column: Any) -> Any:
         return [codes.get(cell) for cell in column], [str(level) for level in codes]
     if array.dtype.kind in "fiu":
         return np.ma.filled(array.astype(np.float64), np.nan)
-    if hasattr(column, "isna"):
+    if array.dtype.kind in "Mm":
+        array = np.where(np.isnat(array), np.array(None), array.astype(str))
+    elif hasattr(column, "isna"):
         array = np.where(column.isna(), np.array(None), np.asarray(column, object))
-    return [_cell(cell) for cell in array.tolist()]
-
-
-def _cell(cell: Any) -> object:
-    cell = cell.item() if isinstance(cell, np.generic) else cell
-    if cell is None or cell != cell:
-        return None
-    return cell if isinstance(cell, str) or hasattr(cell, "__float__") else str(cell)
+    cells = [
+        cell.item() if isinstance(cell, np.number | np.bool_) else cell for cell in array.tolist()
+    ]
+    cells = [None if isinstance(cell, float) and cell != cell else cell for cell in cells]
+    if all(cell is None or isinstance(cell, Real | Decimal) for cell in cells):
+        return cells
+    return [None if cell is None else str(cell) for cell in cells]

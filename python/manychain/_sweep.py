@@ -29,14 +29,13 @@ SHOWN = "proposal", "shape", "scale", "acceptance_rate", "esjd", "ess_per_step",
 class Sweep:
     """How each proposal, shape and scale did."""
 
-    def __init__(self, report: str, text: str, page: str) -> None:
+    def __init__(self, report: str, text: str, page: str, best: str) -> None:
         #: All that the command's `--json` prints.
         self.info: dict[str, Any] = json.loads(report)
         #: A row for each cell, with its acceptance rate and its efficiency.
         self.table = Table(self.info["rows"], shown=SHOWN)
-        best = [row for row in self.table if row["best"]]
         #: Of each proposal's best row, the one with the most ESS per second, if any is usable.
-        self.best = max(best, key=lambda row: row["ess_per_second"] or 0.0, default=None)
+        self.best: dict[str, Any] | None = json.loads(best)
         self._text, self._page = text, page
 
     def report(self, file: FilePath | None = None) -> Path:

@@ -70,10 +70,11 @@ def test_a_proposal_draws_each_chains_own_stream_on_any_model():
     assert np.array_equal(few["x"], fit["x"][:5])
 
 
-def test_a_function_may_change_its_argument_and_return_any_array():
+@pytest.mark.parametrize("convert", [list, lambda values: values.astype(">f8")])
+def test_a_function_may_change_its_argument_and_return_any_array(convert):
     def careless(points):
         points *= points
-        return list(-0.5 * points.sum(axis=1))
+        return convert(-0.5 * points.sum(axis=1))
 
     run = {"dimension": 2, "seed": 1}
     assert_same_draws(

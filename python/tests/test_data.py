@@ -84,6 +84,18 @@ def test_a_row_with_a_gap_is_dropped_with_a_notice(gap, caplog):
     assert fit.info["notices"][0] in caplog.text
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame(trial()).assign(mixed=[1, "a"] * 45, wave=1j, things=[object()] * 90),
+        pl.DataFrame(trial()).with_columns(empty=None, wide=pl.lit(1, pl.Int128)),
+        trial() | {"mixed": [1, "a"] * 45},
+    ],
+)
+def test_an_odd_column_spoils_no_other(frame):
+    assert_same_draws(fit_to(frame, "y ~ x"), fit_to(trial(), "y ~ x"))
+
+
 def test_no_arrow_library_is_needed():
     script = """
 import sys
@@ -103,7 +115,10 @@ print(list(fit.summary().to_pandas().index), fit.info["rows_used"])
 
 def test_a_program_takes_a_frame_and_a_dict_together():
     frame = pl.DataFrame({"y": SCHOOLS_DATA["y"]})
-    parts = [frame, {"sigma": pd.Series(SCHOOLS_DATA["sigma"]), "unused": object()}]
+    parts = [
+        frame,
+        {"sigma": pd.Series(SCHOOLS_DATA["sigma"]), "J": np.array(8.0), "unused": object()},
+    ]
     whole = manychain.density(SCHOOLS, data=DATA / "eight_schools.json", at=np.ones(10))
     (found,) = manychain.density(SCHOOLS, data=parts, at=np.ones(10))
     assert (found.log_density, found.values) == (whole[0].log_density, whole[0].values)
@@ -116,7 +131,11 @@ def test_a_program_takes_a_frame_and_a_dict_together():
         (pl.LazyFrame(trial()), "LazyFrame"),
         (trial() | {"x": [1.0]}, "`x` has 1 values, but `y` has 90"),
         (trial() | {"x": np.ones((90, 2))}, r"`x` has the shape \(90, 2\)"),
-        (trial() | {"x": [1, "a"] * 45}, "`x` must hold only numbers"),
+        (trial() | {"x": [1, "a"] * 45}, "`x` looks numeric but has `a`"),
+        (trial() | {"x": np.arange(90).astype("M8[ns]")}, "a date or a time"),
+        (pd.DataFrame(trial() | {"x": [1, "a"] * 45}), "`x` looks numeric but has `a`"),
+        (pd.DataFrame(trial() | {"x": pd.period_range("2020", periods=90, freq="D")}), "a date"),
+        ({}, "no columns"),
     ],
 )
 def test_bad_tables_are_refused_by_cause(data, words):

@@ -192,6 +192,8 @@ fn buffer_of(value: &Bound<'_, PyAny>, what: &str, shape: &[usize]) -> PyResult<
     if value.is_exact_instance(NDARRAY.import(py, "numpy", "ndarray")?)
         && let Ok(buffer) = PyBuffer::get(value)
         && buffer.shape() == shape
+ // PyO3 lets the other byte order through.
+ && buffer.format() == c"d"
     {
         return Ok(buffer);
     }

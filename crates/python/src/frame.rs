@@ -65,15 +65,8 @@ impl Cells {
 #[pymethods]
 impl Frame {
     #[new]
-    fn new(py: Python<'_>, columns: Vec<(String, Bound<'_, PyAny>)>) -> PyResult<Self> {
-        let convert = |(name, cells): (String, Bound<'_, PyAny>)| {
-            let cells: Cells = cells.extract().map_err(|_| {
-                refused(format!(
-                    "column `{name}` must hold only numbers, only booleans or only text"
-                ))
-            })?;
-            Ok((name, cells.into_array(py)?))
-        };
+    fn new(py: Python<'_>, columns: Vec<(String, Cells)>) -> PyResult<Self> {
+        let convert = |(name, cells): (String, Cells)| Ok((name, cells.into_array(py)?));
         let columns: Vec<_> = columns.into_iter().map(convert).collect::<PyResult<_>>()?;
         RecordBatch::try_from_iter(columns).map(Self).map_err(refused)
     }

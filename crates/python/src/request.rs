@@ -111,25 +111,23 @@ impl Request {
         self.with_model(py, functions, resume).map(Fit::from)
     }
 
-    /// The result as JSON, as text and as a page.
+    /// The result as JSON, as text and as a page, and its best cell as JSON.
     fn sweep(
         &mut self,
         py: Python<'_>,
         flags: Vec<OsString>,
         functions: Functions,
         control: &Control,
-    ) -> PyResult<(String, String, String)> {
+    ) -> PyResult<[String; 4]> {
         let grid: Grid = parse_flags(flags)?;
         // The grid decides these, whatever a config file says.
         let Options { proposal, shape, scale, .. } = &mut self.0.options;
         (*proposal, *shape, *scale) = (None, None, None);
         let sweep = |model, settings| engine::sweep(&model, &settings, &grid, control);
         let sweep = self.with_model(py, functions, sweep)?;
-        Ok((
-            to_json(&sweep)?,
-            manychain_cli::sweep_text(&sweep),
-            manychain_report::sweep_page(&sweep),
-        ))
+        let (text, page) =
+            (manychain_cli::sweep_text(&sweep), manychain_report::sweep_page(&sweep));
+        Ok([to_json(&sweep)?, text, page, to_json(&sweep.winner())?])
     }
 
     /// By default at one point of zeros.

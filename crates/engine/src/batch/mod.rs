@@ -226,7 +226,7 @@ impl OpenBatch {
     /// A job's settings, with its own rows of its tables.
     fn parcel(&self, job: Job) -> Result<Parcel> {
         let options = Settings::new(job.options?)?.options().clone();
-        let mut inputs = self.inputs.clone();
+        let mut inputs = self.inputs.texts_of(&options);
         for table in &job.tables {
             let subset = options.subset.as_deref();
             inputs.hold_rows(&table.path, subset, table.rows(subset)?);

@@ -34,6 +34,12 @@ impl Inputs {
         self.tables.insert((name.to_owned(), subset.map(str::to_owned)), rows);
     }
 
+    /// Only the texts that these options name.
+    pub(crate) fn texts_of(&self, options: &Options) -> Self {
+        let held = |name: &Path| Some((name.to_owned(), Arc::clone(self.texts.get(name)?)));
+        Self { texts: options.inputs().filter_map(held).collect(), ..Self::default() }
+    }
+
     pub(crate) fn held_table(&self, name: &Path, subset: Option<&str>) -> Option<Arc<Table>> {
         self.tables.get(&(name.to_owned(), subset.map(str::to_owned))).cloned()
     }
