@@ -1,5 +1,7 @@
 //! A matrix with one column for each chain.
 
+use std::ops::{Deref, DerefMut};
+
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
@@ -41,6 +43,7 @@ impl Lanes {
     }
 
     /// Changes the shape and keeps the memory. The values are then arbitrary.
+    #[inline]
     pub fn reshape(&mut self, rows: usize, chains: usize) {
         self.groups.resize(rows * chains.div_ceil(LANE_GROUP), Group::zeroed());
         (self.rows, self.chains) = (rows, chains);
@@ -114,6 +117,44 @@ impl Lanes {
         for (row, &value) in self.iter_rows_mut().zip(values) {
             row[lane] = value;
         }
+    }
+}
+
+/// One value for each lane of a block, padding included. Unlike a `Vec`, it starts on a cache line,
+/// so that no vector straddles two.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row(Vec<Group>);
+
+impl Row {
+    /// `value` in each lane of a block of `chains`.
+    pub fn filled(chains: usize, value: f64) -> Self {
+        Self(vec![Group([value; LANE_GROUP]); chains.div_ceil(LANE_GROUP)])
+    }
+}
+
+/// The padding is zero.
+impl FromIterator<f64> for Row {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        let values = Vec::from_iter(values);
+        let mut row = Self::filled(values.len(), 0.0);
+        row[..values.len()].copy_from_slice(&values);
+        row
+    }
+}
+
+impl Deref for Row {
+    type Target = [f64];
+
+    #[inline]
+    fn deref(&self) -> &[f64] {
+        bytemuck::must_cast_slice(&self.0)
+    }
+}
+
+impl DerefMut for Row {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        bytemuck::must_cast_slice_mut(&mut self.0)
     }
 }
 

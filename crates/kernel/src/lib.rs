@@ -8,11 +8,13 @@ mod lanes;
 mod level;
 pub mod likelihood;
 pub mod math;
+mod operator;
 pub mod special;
 mod streams;
 pub mod triangular;
 
 pub use fearless_simd::{self, Level, Simd, dispatch, prelude};
-pub use lanes::{LANE_GROUP, Lanes, Vector, groups, groups_mut, load, store, vector_starts};
+pub use lanes::{LANE_GROUP, Lanes, Row, Vector, groups, groups_mut, load, store, vector_starts};
 pub use level::{UnknownLevel, level, level_name, supported_levels};
+pub use operator::Operator;
 pub use streams::{DrawSeeds, Purpose, StreamState, Streams};

@@ -82,7 +82,7 @@ pub fn polynomial<S: Simd, const N: usize>(simd: S, x: Vector<S>, series: &[f64;
 
 /// e^x in two parts, 2^n e^r with |r| <= ln 2 / 2. From -708 to 709 they need no further care.
 #[derive(Clone, Copy)]
-pub(crate) struct Exponential<S: Simd> {
+pub struct Exponential<S: Simd> {
     /// n + `ROUNDER`.
     rounded: Vector<S>,
     /// e^r - 1.

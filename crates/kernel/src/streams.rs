@@ -13,7 +13,7 @@ use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 use serde::{Deserialize, Serialize};
 
 use crate::math::{exp, ln, ln_in_range, sin_cos_in_range, splat};
-use crate::{LANE_GROUP, Vector, groups_mut, level, load, store, vector_starts};
+use crate::{LANE_GROUP, Row, Vector, groups_mut, level, load, store, vector_starts};
 
 /// What a family of streams is for. Families lie 2^192 steps apart.
 #[derive(Clone, Copy, Debug)]
@@ -95,7 +95,7 @@ struct Words([[u64; LANE_GROUP]; 4]);
 #[derive(Clone, Debug)]
 pub struct Streams {
     words: Vec<Words>,
-    spare_normals: Vec<f64>,
+    spare_normals: Row,
     has_spare: bool,
 }
 

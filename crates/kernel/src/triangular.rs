@@ -6,7 +6,7 @@ use fearless_simd::{dispatch, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::math::splat;
-use crate::{Lanes, Vector, level, load, store, vector_starts};
+use crate::{Lanes, Operator, Vector, level, load, store, vector_starts};
 
 /// A square root L of a covariance, LL'. A triangular one has a positive diagonal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,45 +65,21 @@ impl Factor {
 
     /// Replaces z with Lz.
     pub fn multiply(&self, z: &mut Lanes) {
-        self.stretch(z, |factor| factor);
+        stretch(self.stretches(), z, |factor| factor);
         dispatch!(level(), simd => self.apply::<_, false>(simd, z));
     }
 
     /// Writes L'g.
     pub fn multiply_transposed(&self, g: &Lanes, product: &mut Lanes) {
-        dispatch!(level(), simd => self.apply_transposed(simd, g, product));
-        self.stretch(product, |factor| factor);
-    }
-
-    fn stretch(&self, lanes: &mut Lanes, factor: fn(f64) -> f64) {
-        for some in self.stretches().chunks(4) {
-            // A short chunk repeats its last direction, to no effect.
-            let directions = from_fn(|at| &some[at.min(some.len() - 1)].direction[..]);
-            let gains = from_fn(|at| some.get(at).map_or(0.0, |each| factor(each.factor) - 1.0));
-            dispatch!(level(), simd => add_components(simd, directions, gains, lanes));
-        }
-    }
-
-    #[inline(always)]
-    fn apply_transposed<S: Simd>(&self, simd: S, g: &Lanes, product: &mut Lanes) {
-        for row in 0..self.dimension() {
-            let ((entries, diagonal), inputs) = (self.row(row), g.row(row));
-            let outputs = product.as_mut_slice();
-            for lane in vector_starts(simd, inputs.len()) {
-                let input = load(simd, inputs, lane);
-                for (column, &entry) in entries.iter().enumerate() {
-                    let at = column * inputs.len() + lane;
-                    store(simd, input.mul_add(entry, load(simd, outputs, at)), outputs, at);
-                }
-                store(simd, input * diagonal, outputs, row * inputs.len() + lane);
-            }
-        }
+        product.as_mut_slice().fill(0.0);
+        let (weights, mut spare) = (vec![1.0; g.width()], Lanes::zeros(0, 0));
+        Operator::transposed(self).add_to(product, &weights, g, &mut spare);
     }
 
     /// Replaces x with the z that solves Lz = x.
     pub fn solve(&self, x: &mut Lanes) {
         dispatch!(level(), simd => self.apply::<_, true>(simd, x));
-        self.stretch(x, f64::recip);
+        stretch(self.stretches(), x, f64::recip);
     }
 
     #[inline(always)]
@@ -150,6 +126,16 @@ impl Factor {
                 if SOLVE { (value - sum) / diagonal } else { value.mul_add(diagonal, sum) };
             store(simd, result, values, at);
         }
+    }
+}
+
+/// Applies each stretch, with a function of its factor in place of that.
+pub(crate) fn stretch(stretches: &[Stretch], lanes: &mut Lanes, factor: fn(f64) -> f64) {
+    for some in stretches.chunks(4) {
+        // A short chunk repeats its last direction, to no effect.
+        let directions = from_fn(|at| &some[at.min(some.len() - 1)].direction[..]);
+        let gains = from_fn(|at| some.get(at).map_or(0.0, |each| factor(each.factor) - 1.0));
+        dispatch!(level(), simd => add_components(simd, directions, gains, lanes));
     }
 }
 

@@ -1,10 +1,15 @@
 //! The Metropolis-Hastings rule, which every proposal goes through.
 
-use manychain_kernel::math::{exp_in_range, splat};
+use manychain_kernel::math::{Exponential, exp_in_range, splat};
 use manychain_kernel::prelude::*;
 use manychain_kernel::{
-    LANE_GROUP, Lanes, Vector, dispatch, groups, groups_mut, level, load, store, vector_starts,
+    LANE_GROUP, Lanes, Row, Vector, dispatch, groups, groups_mut, level, load, store, vector_starts,
 };
+
+const LEAST_EXPONENT: f64 = -700.0;
+
+/// Just above the exponential of that.
+const NEGLIGIBLE: f64 = 1e-304;
 
 /// A point for each chain of a block, with its log density.
 #[derive(Clone, Debug)]
@@ -12,14 +17,14 @@ pub struct Position {
     /// One row for each coordinate.
     pub points: Lanes,
     /// One value for each lane.
-    pub log_density: Vec<f64>,
+    pub log_density: Row,
     /// One row for each continuous coordinate under a proposal that uses the gradient, and otherwise none.
     pub gradient: Lanes,
 }
 
 impl Position {
     /// With no gradient.
-    pub fn new(points: Lanes, log_density: Vec<f64>) -> Self {
+    pub fn new(points: Lanes, log_density: Row) -> Self {
         Self { gradient: Lanes::zeros(0, points.chains()), points, log_density }
     }
 }
@@ -28,14 +33,14 @@ impl Position {
 #[derive(Clone, Debug)]
 pub struct Tally {
     /// The sum of the acceptance probabilities.
-    pub probability: Vec<f64>,
+    pub probability: Row,
     /// The number of accepted candidates.
-    pub accepted: Vec<f64>,
+    pub accepted: Row,
 }
 
 impl Tally {
     pub(crate) fn zeros(width: usize) -> Self {
-        Self { probability: vec![0.0; width], accepted: vec![0.0; width] }
+        Self { probability: Row::filled(width, 0.0), accepted: Row::filled(width, 0.0) }
     }
 
     pub(crate) fn clear(&mut self) {
@@ -44,8 +49,8 @@ impl Tally {
     }
 
     pub(crate) fn add(&mut self, other: &Self) {
-        self.probability.iter_mut().zip(&other.probability).for_each(|(sum, term)| *sum += term);
-        self.accepted.iter_mut().zip(&other.accepted).for_each(|(sum, term)| *sum += term);
+        self.probability.iter_mut().zip(&*other.probability).for_each(|(sum, term)| *sum += term);
+        self.accepted.iter_mut().zip(&*other.accepted).for_each(|(sum, term)| *sum += term);
     }
 }
 
@@ -54,14 +59,14 @@ impl Tally {
 /// `log u < log g(y) - log g(x) + log q(x|y) - log q(y|x)`,
 ///
 /// and otherwise leaves it at x (Hastings, 1970). `log_hastings` is the difference of the last two
-/// terms, and `uniform` holds u in (0, 1), and is overwritten. A ratio of NaN or -inf rejects.
+/// terms, and `uniform` holds u in (0, 1); both are overwritten. A ratio of NaN or -inf rejects.
 ///
 /// The ratio is formed in logarithms. Its exponential is needed anyway, as the acceptance
 /// probability, so u is compared with that, which spares a logarithm.
 pub fn accept(
     current: &mut Position,
     candidate: &Position,
-    log_hastings: &[f64],
+    log_hastings: &mut [f64],
     uniform: &mut [f64],
     tally: &mut Tally,
 ) {
@@ -73,23 +78,32 @@ fn accept_at<S: Simd>(
     simd: S,
     current: &mut Position,
     candidate: &Position,
-    log_hastings: &[f64],
+    log_hastings: &mut [f64],
     uniform: &mut [f64],
     tally: &mut Tally,
 ) {
     let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
     let all_bits = splat(simd, f64::from_bits(u64::MAX));
+    // In short passes, the CPU overlaps the long chains of several vectors.
     let densities = groups(&current.log_density).zip(groups(&candidate.log_density));
-    let inputs = densities.zip(groups(log_hastings)).zip(groups_mut(uniform));
-    let totals = groups_mut(&mut tally.probability).zip(groups_mut(&mut tally.accepted));
-    for ((((old, new), log_hastings), uniform), (total, count)) in inputs.zip(totals) {
+    for ((old, new), ratio) in densities.zip(groups_mut(log_hastings)) {
         for lane in vector_starts(simd, LANE_GROUP) {
-            let log_ratio =
-                load(simd, new, lane) - load(simd, old, lane) + load(simd, log_hastings, lane);
+            let log_ratio = load(simd, new, lane) - load(simd, old, lane) + load(simd, ratio, lane);
             // No u is below e^-700, and stopping there avoids slow subnormal arithmetic.
-            let possible = log_ratio.simd_gt(-700.0);
-            let exponent = (possible & log_ratio.simd_lt(0.0)).select(log_ratio, zero);
-            let probability = possible.select(exp_in_range(simd, exponent), zero);
+            let capped = log_ratio.simd_lt(0.0).select(log_ratio, zero);
+            let exponent =
+                log_ratio.simd_gt(LEAST_EXPONENT).select(capped, splat(simd, LEAST_EXPONENT));
+            store(simd, exponent, ratio, lane);
+        }
+    }
+    exp_row(simd, log_hastings);
+    let totals = groups_mut(&mut tally.probability).zip(groups_mut(&mut tally.accepted));
+    for ((ratio, uniform), (total, count)) in
+        groups(log_hastings).zip(groups_mut(uniform)).zip(totals)
+    {
+        for lane in vector_starts(simd, LANE_GROUP) {
+            let ratio = load(simd, ratio, lane);
+            let probability = ratio.simd_gt(NEGLIGIBLE).select(ratio, zero);
             let accepted = load(simd, uniform, lane).simd_lt(probability);
             store(simd, accepted.select(all_bits, zero), uniform, lane);
             store(simd, load(simd, total, lane) + probability, total, lane);
@@ -99,6 +113,28 @@ fn accept_at<S: Simd>(
     take_accepted(simd, &mut current.log_density, &candidate.log_density, uniform);
     take_accepted(simd, current.points.as_mut_slice(), candidate.points.as_slice(), uniform);
     take_accepted(simd, current.gradient.as_mut_slice(), candidate.gradient.as_slice(), uniform);
+}
+
+/// Four vectors at a time where there are so many, since each is one long chain of operations.
+#[inline(always)]
+fn exp_row<S: Simd>(simd: S, row: &mut [f64]) {
+    let length = Vector::<S>::LEN;
+    let mut fours = row.chunks_exact_mut(4 * length);
+    for four in &mut fours {
+        let at = [0, length, 2 * length, 3 * length];
+        let values = [
+            load(simd, four, at[0]),
+            load(simd, four, at[1]),
+            load(simd, four, at[2]),
+            load(simd, four, at[3]),
+        ];
+        for (part, at) in Exponential::of_each(simd, values).into_iter().zip(at) {
+            store(simd, part.value(simd), four, at);
+        }
+    }
+    for one in fours.into_remainder().chunks_exact_mut(length) {
+        store(simd, exp_in_range(simd, load(simd, one, 0)), one, 0);
+    }
 }
 
 /// Selects by a mask of bits that is read from memory. Given a comparison, the compiler would emit

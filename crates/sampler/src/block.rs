@@ -1,6 +1,8 @@
 //! Chains that step in lock-step on one thread.
 
-use manychain_kernel::{Lanes, StreamState, Streams};
+use std::iter::repeat_n;
+
+use manychain_kernel::{Lanes, Row, StreamState, Streams};
 use serde::{Deserialize, Serialize};
 
 use crate::accept::{Position, Tally, accept};
@@ -59,7 +61,7 @@ impl Chain {
 pub(crate) struct Block {
     pub current: Position,
     pub candidate: Position,
-    pub scale: Vec<f64>,
+    pub scale: Row,
     pub tally: Tally,
     pub keys: Vec<u64>,
     pub steps: u64,
@@ -67,15 +69,15 @@ pub(crate) struct Block {
     /// Before each lane's last kept draw.
     pub divergences: Vec<u64>,
     /// If a step has several moves, how often each was tried, and accepted in each lane.
-    pub by_move: Vec<(u64, Vec<f64>)>,
+    pub by_move: Vec<(u64, Row)>,
     /// Likewise each one's last acceptance probabilities.
     pub last: Vec<Tally>,
     pub corrected: bool,
-    move_scale: Vec<f64>,
+    move_scale: Row,
     scratch: Vec<Lanes>,
     streams: Streams,
-    log_hastings: Vec<f64>,
-    uniform: Vec<f64>,
+    log_hastings: Row,
+    uniform: Row,
 }
 
 impl Block {
@@ -84,7 +86,7 @@ impl Block {
         let width = points.width();
         let padded = |lane: usize| &chains[lane.min(chains.len() - 1)];
         let row = |field: fn(&Chain) -> f64| (0..width).map(padded).map(field).collect();
-        let mut log_density = vec![0.0; width];
+        let mut log_density = Row::filled(width, 0.0);
         target.log_density(&points, &mut log_density)?;
         let current = Position::new(points, log_density);
         let counts = |field: fn(&Chain) -> u64| (0..width).map(padded).map(field).collect();
@@ -111,11 +113,11 @@ impl Block {
             by_move: (0..chains[0].by_move.len()).map(of_move).collect(),
             last: Vec::new(),
             corrected: true,
-            move_scale: vec![0.0; width],
+            move_scale: Row::filled(width, 0.0),
             scratch: Vec::new(),
             streams: Streams::new(&chains.iter().map(|chain| chain.stream).collect::<Vec<_>>()),
-            log_hastings: vec![0.0; width],
-            uniform: vec![0.0; width],
+            log_hastings: Row::filled(width, 0.0),
+            uniform: Row::filled(width, 0.0),
         })
     }
 
@@ -160,15 +162,23 @@ impl Block {
 
     fn make_each(&mut self, target: &dyn Target, moves: &Moves) -> Result<(), TargetError> {
         let (count, width) = (moves.all().len(), self.scale.len());
-        self.by_move.resize_with(count, || (0, vec![0.0; width]));
+        self.by_move.resize_with(count, || (0, Row::filled(width, 0.0)));
         self.last.resize_with(count, || Tally::zeros(width));
-        for at in moves.of_step(self.steps) {
+        for at in
+            moves.of_step(self.steps).flat_map(|at| repeat_n(at, moves.all()[at].repeats as usize))
+        {
             self.offer(target, &moves.all()[at])?;
             let (last, (tried, accepted)) = (&mut self.last[at], &mut self.by_move[at]);
             last.clear();
-            accept(&mut self.current, &self.candidate, &self.log_hastings, &mut self.uniform, last);
+            accept(
+                &mut self.current,
+                &self.candidate,
+                &mut self.log_hastings,
+                &mut self.uniform,
+                last,
+            );
             *tried += 1;
-            accepted.iter_mut().zip(&last.accepted).for_each(|(sum, moved)| *sum += moved);
+            accepted.iter_mut().zip(&*last.accepted).for_each(|(sum, moved)| *sum += moved);
             if moves.all()[at].counted {
                 self.tally.add(last);
             }
@@ -182,14 +192,20 @@ impl Block {
         let uses_gradient = offer.proposal.uses_gradient();
         candidate.points.as_mut_slice().copy_from_slice(current.points.as_slice());
         self.log_hastings.fill(0.0);
-        if offer.scale != 1.0 {
-            self.move_scale.iter_mut().zip(&self.scale).for_each(|(own, s)| *own = s * offer.scale);
+        let is_plain = offer.scale == 1.0 && !offer.has_own_scale;
+        if offer.has_own_scale {
+            self.move_scale.fill(offer.scale);
+        } else if !is_plain {
+            self.move_scale
+                .iter_mut()
+                .zip(&*self.scale)
+                .for_each(|(own, s)| *own = s * offer.scale);
         }
         let step = Step {
             current: &current.points,
             candidate: &mut candidate.points,
             log_hastings: &mut self.log_hastings,
-            scale: if offer.scale == 1.0 { &self.scale } else { &self.move_scale },
+            scale: if is_plain { &self.scale } else { &self.move_scale },
             streams: &mut self.streams,
             target,
             index: self.steps,

@@ -1,6 +1,6 @@
 //! The scheduler: any number of chains, as blocks on the current rayon pool.
 
-use manychain_kernel::{DrawSeeds, LANE_GROUP, Lanes};
+use manychain_kernel::{DrawSeeds, LANE_GROUP, Lanes, Row};
 use rayon::prelude::*;
 
 use crate::accept::Position;
@@ -190,9 +190,10 @@ impl<'a> Ensemble<'a> {
 
     /// The current points, or the last candidates, of all chains together.
     pub(crate) fn position(&self, which: fn(&Block) -> &Position) -> Position {
-        let mut log_density: Vec<f64> = self.gather(move |b| &which(b).log_density).collect();
+        let log_density: Row = self.gather(move |b| &which(b).log_density).collect();
+        let chains = self.blocks.iter().map(Block::len).sum();
         let join = |part: fn(&Position) -> &Lanes| {
-            let mut joined = Lanes::zeros(part(which(&self.blocks[0])).rows(), log_density.len());
+            let mut joined = Lanes::zeros(part(which(&self.blocks[0])).rows(), chains);
             for (index, row) in joined.iter_rows_mut().enumerate() {
                 let values = self.gather(move |block| part(which(block)).row(index));
                 row.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
@@ -201,7 +202,7 @@ impl<'a> Ensemble<'a> {
         };
         let (points, gradient) =
             (join(|position| &position.points), join(|position| &position.gradient));
-        log_density.resize(points.width(), f64::NAN);
+
         Position { points, log_density, gradient }
     }
 
@@ -223,7 +224,7 @@ fn keep_draw(
 ) {
     let chains = block.len();
     slots[0].copy_from_slice(&block.current.log_density[..chains]);
-    for (slot, sum) in slots[1].iter_mut().zip(&mut block.tally.probability) {
+    for (slot, sum) in slots[1].iter_mut().zip(&mut *block.tally.probability) {
         *slot = std::mem::take(sum) / decisions;
     }
     if keep.selection.trajectories {
@@ -247,7 +248,11 @@ fn keep_draw(
 /// The width at which the busiest thread has the least to do. A block's fixed costs are worth
 /// about four lanes, and a wide block of many coordinates would leave the first-level cache.
 fn best_width(chains: usize, dimension: usize, threads: usize) -> usize {
-    let widths: &[usize] = if dimension <= 4 { &[64, 32, 16, 8] } else { &[32, 16, 8] };
+    let widths: &[usize] = match dimension {
+        ..=2 => &[128, 64, 32, 16, 8],
+        3..=4 => &[64, 32, 16, 8],
+        _ => &[32, 16, 8],
+    };
     let cost = |&&width: &&usize| {
         let lanes = width.min(chains).next_multiple_of(LANE_GROUP);
         chains.div_ceil(width).div_ceil(threads) * (lanes + 4)

@@ -11,12 +11,23 @@ pub struct Move<'a> {
     pub scale: f64,
     /// Whether it enters the run's acceptance rate.
     pub(crate) counted: bool,
+    /// Whether `scale` is the step size itself.
+    pub(crate) has_own_scale: bool,
+    /// How many times in a row it is made. A move that is counted is made once.
+    pub(crate) repeats: u32,
 }
 
 impl<'a> Move<'a> {
     /// At the run's scale.
     pub fn new(name: impl Into<String>, proposal: impl Proposal + Send + 'a) -> Self {
-        Self { proposal: Box::new(proposal), name: name.into(), scale: 1.0, counted: true }
+        Self {
+            proposal: Box::new(proposal),
+            name: name.into(),
+            scale: 1.0,
+            counted: true,
+            has_own_scale: false,
+            repeats: 1,
+        }
     }
 
     /// At this multiple of the run's scale.

@@ -30,6 +30,10 @@ pub struct Tuning {
     /// which can enter and leave a funnel's neck.
     #[serde(default)]
     pub fine_steps: bool,
+    /// How many independence proposals on the fit end each Hamiltonian step. They cross the bulk at
+    /// once, and leave the tails to the trajectories.
+    #[serde(default)]
+    pub leaps: u32,
     /// What `gibbs` moves, in turn.
     #[serde(default)]
     pub blocks: Vec<GibbsBlock>,
@@ -48,6 +52,7 @@ impl Tuning {
             freedom: None,
             length,
             fine_steps: false,
+            leaps: 0,
             blocks: Vec::new(),
         }
     }
@@ -69,20 +74,14 @@ impl Tuning {
 
     /// The moves of a step. The scale is carried by each [`Chain`](crate::Chain).
     pub fn build<'a>(&self, target: &'a dyn Target) -> Result<Moves<'a>, TargetError> {
-        let (name, factor) = (self.proposal.to_string(), self.fit.factor.clone());
+        let (name, factor) = (self.proposal.to_string(), &self.fit.factor);
         let mut moves = match (self.proposal, self.length) {
             (ProposalKind::Prior, _) => return Ok(FromPrior(target.prior()?).into()),
             (ProposalKind::Gibbs, _) => GibbsBlock::moves(&self.blocks, &self.fit),
-            (_, Some(length)) => {
-                let fine = self.fine_steps.then(|| {
-                    let (factor, length) = (factor.clone(), length.times(FINE_SCALE / 2.0));
-                    Move::new("fine hmc", Hamiltonian { factor, length }).with_scale(FINE_SCALE)
-                });
-                fine.into_iter().chain([Move::new(name, Hamiltonian { factor, length })]).collect()
-            }
+            (_, Some(length)) => self.hamiltonian_moves(length),
             (ProposalKind::Mala, _) => vec![Move::new(name, langevin::proposal(factor))],
             (ProposalKind::Laplace, _) => vec![Move::new(name, self.independence())],
-            (kind, _) => vec![Move::new(name, Walk { factor, increment: kind.increment() })],
+            (kind, _) => vec![Move::new(name, Walk::new(factor, kind.increment()))],
         };
         if !target.discrete().is_empty() {
             // It is always accepted, which would only dilute the rate that the others are tuned by.
@@ -92,7 +91,28 @@ impl Tuning {
         Ok(Moves::cycle(moves))
     }
 
+    /// The trajectories come first, so that their acceptance tells of the draw that they leave.
+    fn hamiltonian_moves<'a>(&self, length: Length) -> Vec<Move<'a>> {
+        let trajectory = |name, length| Move::new(name, Hamiltonian::new(&self.fit.factor, length));
+        let fine = || trajectory("fine hmc", length.times(FINE_SCALE / 2.0)).with_scale(FINE_SCALE);
+        let leaps = || {
+            let proposal = Independence::new(self.fit.clone(), self.fit.centre.len().max(8) as f64);
+            Move {
+                counted: false,
+                has_own_scale: true,
+                repeats: self.leaps,
+                ..Move::new("laplace", proposal)
+            }
+        };
+        let moves = [
+            self.fine_steps.then(fine),
+            Some(trajectory("hmc", length)),
+            (self.leaps > 0).then(leaps),
+        ];
+        moves.into_iter().flatten().collect()
+    }
+
     pub(crate) fn independence(&self) -> Independence {
-        Independence { fit: self.fit.clone(), freedom: self.freedom.unwrap_or(f64::INFINITY) }
+        Independence::new(self.fit.clone(), self.freedom.unwrap_or(f64::INFINITY))
     }
 }

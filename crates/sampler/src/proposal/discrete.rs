@@ -79,7 +79,8 @@ fn redraw(
     pass: Pass,
 ) -> Result<(), TargetError> {
     let Step { candidate, streams, scratch, target, log_hastings, .. } = step;
-    let buffers = Step::many_buffers(scratch, 3 + pass.count, members.len(), candidate.chains());
+    let buffers = Step::many_buffers(scratch, 3 + pass.count);
+    buffers.iter_mut().for_each(|buffer| buffer.reshape(members.len(), candidate.chains()));
     let [first, held, uniform, weights @ ..] = buffers else { unreachable!("there are enough") };
     if pass.is_window {
         streams.uniform(held.as_mut_slice());

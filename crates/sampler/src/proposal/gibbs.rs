@@ -19,7 +19,8 @@ pub struct BlockWalk {
 
 impl Proposal for BlockWalk {
     fn propose(&self, step: Step<'_>) -> Result<(), TargetError> {
-        let [jumps] = Step::buffers(step.scratch, self.coordinates.len(), step.current.chains());
+        let [jumps] = Step::buffers(step.scratch);
+        jumps.reshape(self.coordinates.len(), step.current.chains());
         step.streams.normal(jumps.as_mut_slice());
         self.factor.multiply(jumps);
         for (&coordinate, jumps) in self.coordinates.iter().zip(jumps.iter_rows()) {

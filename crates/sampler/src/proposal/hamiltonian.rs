@@ -3,12 +3,12 @@
 //! With x = Lz, a standard normal momentum p and the energy H = -log g(x) + |p|^2 / 2, leapfrog
 //! steps keep volume and can be reversed. So the Hastings term is the fall in kinetic energy.
 
-use manychain_kernel::Lanes;
 use manychain_kernel::prelude::*;
 use manychain_kernel::triangular::Factor;
-use manychain_kernel::{dispatch, level, load, store, vector_starts};
+use manychain_kernel::{Lanes, Operator, dispatch, level, load, store, vector_starts};
 use serde::{Deserialize, Serialize};
 
+use super::squared_length;
 use crate::{Proposal, Step, TargetError};
 
 /// An energy error above this, or one that is not a number, is a divergence.
@@ -62,13 +62,18 @@ impl Length {
 /// Leapfrog trajectories whose step size is the run's scale.
 #[derive(Clone, Debug)]
 pub struct Hamiltonian {
-    /// L, the Cholesky factor of the inverse mass matrix.
-    pub factor: Factor,
-    /// How far they go. `Lasting` needs all chains to have one step size.
-    pub length: Length,
+    factor: Operator,
+    transposed: Operator,
+    length: Length,
 }
 
 impl Hamiltonian {
+    /// `factor` is L, a root of the inverse mass matrix. A length that is `Lasting` needs all chains
+    /// to have one step size.
+    pub fn new(factor: &Factor, length: Length) -> Self {
+        Self { factor: Operator::of(factor), transposed: Operator::transposed(factor), length }
+    }
+
     /// The harmonic mean of the chains' acceptance probabilities to tune for.
     pub const IDEAL_ACCEPTANCE: f64 = 0.8;
 
@@ -89,7 +94,8 @@ impl Proposal for Hamiltonian {
         } = step;
         let slopes = slopes.ok_or("a Hamiltonian move needs the gradient")?;
         let (log_density, gradient) = (slopes.candidate_log_density, slopes.candidate_gradient);
-        let [momentum, change] = Step::buffers(scratch, gradient.rows(), gradient.chains());
+        let [momentum, half_steps, spare] = Step::buffers(scratch);
+        momentum.reshape(gradient.rows(), gradient.chains());
         let leapfrogs = self.length.leapfrogs(scale[0], index);
 
         streams.normal(momentum.as_mut_slice());
@@ -97,15 +103,14 @@ impl Proposal for Hamiltonian {
         for (lane, energy) in slopes.trajectories.energy.iter_mut().enumerate() {
             *energy = log_hastings[lane] - slopes.log_density[lane];
         }
-        self.factor.multiply_transposed(slopes.gradient, change);
-        add_scaled(momentum, change, scale, 0.5);
+        half_steps.reshape(1, gradient.chains());
+        let half = half_steps.row_mut(0);
+        half.iter_mut().zip(scale).for_each(|(half, scale)| *half = 0.5 * scale);
+        self.transposed.add_to(momentum, half, slopes.gradient, spare);
         for left in (0..leapfrogs).rev() {
-            change.as_mut_slice().copy_from_slice(momentum.as_slice());
-            self.factor.multiply(change);
-            add_scaled(candidate, change, scale, 1.0);
+            self.factor.add_to(candidate, scale, momentum, spare);
             target.gradient(candidate, log_density, gradient)?;
-            self.factor.multiply_transposed(gradient, change);
-            add_scaled(momentum, change, scale, if left == 0 { 0.5 } else { 1.0 });
+            self.transposed.add_to(momentum, if left == 0 { half } else { scale }, gradient, spare);
         }
         add_kinetic_energy(momentum, -1.0, log_hastings);
 
@@ -119,28 +124,13 @@ impl Proposal for Hamiltonian {
 }
 
 fn add_kinetic_energy(momentum: &Lanes, sign: f64, total: &mut [f64]) {
-    for row in momentum.iter_rows() {
-        total.iter_mut().zip(row).for_each(|(sum, p)| *sum += sign * 0.5 * p * p);
-    }
-}
-
-/// total += share x scale x change.
-fn add_scaled(total: &mut Lanes, change: &Lanes, scale: &[f64], share: f64) {
-    dispatch!(level(), simd => add_scaled_at(simd, total, change, scale, share));
+    dispatch!(level(), simd => add_kinetic_energy_at(simd, momentum, sign, total));
 }
 
 #[inline(always)]
-fn add_scaled_at<S: Simd>(simd: S, total: &mut Lanes, change: &Lanes, scale: &[f64], share: f64) {
-    for row in 0..change.rows() {
-        let (total, change) = (total.row_mut(row), change.row(row));
-        for lane in vector_starts(simd, change.len()) {
-            let factor = load(simd, scale, lane) * share;
-            store(
-                simd,
-                load(simd, change, lane).mul_add(factor, load(simd, total, lane)),
-                total,
-                lane,
-            );
-        }
+fn add_kinetic_energy_at<S: Simd>(simd: S, momentum: &Lanes, sign: f64, total: &mut [f64]) {
+    for lane in vector_starts(simd, momentum.width()) {
+        let energy = squared_length(simd, momentum, lane);
+        store(simd, energy.mul_add(0.5 * sign, load(simd, total, lane)), total, lane);
     }
 }

@@ -14,6 +14,6 @@ pub fn ideal_scale(dimension: usize) -> f64 {
 
 /// One leapfrog step draws exactly this candidate, and its fall in kinetic energy is the ratio of
 /// the two Langevin densities.
-pub fn proposal(factor: Factor) -> Hamiltonian {
-    Hamiltonian { factor, length: Length::UpTo(1) }
+pub fn proposal(factor: &Factor) -> Hamiltonian {
+    Hamiltonian::new(factor, Length::UpTo(1))
 }

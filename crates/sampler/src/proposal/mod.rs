@@ -8,7 +8,9 @@ pub(crate) mod langevin;
 mod prior;
 mod walk;
 
-use manychain_kernel::{Lanes, Streams};
+use manychain_kernel::math::splat;
+use manychain_kernel::prelude::*;
+use manychain_kernel::{Lanes, Streams, Vector, load};
 
 pub use discrete::DiscreteSweep;
 pub use gibbs::{BlockWalk, GibbsBlock};
@@ -65,25 +67,29 @@ pub struct Step<'a> {
 }
 
 impl Step<'_> {
-    /// `N` buffers of one shape from a step's `scratch`, holding arbitrary values.
-    pub fn buffers<const N: usize>(
-        scratch: &mut Vec<Lanes>,
-        rows: usize,
-        chains: usize,
-    ) -> &mut [Lanes; N] {
-        Self::many_buffers(scratch, N, rows, chains).try_into().expect("there are that many")
+    /// `N` buffers from a step's `scratch`. Give each its [shape](Lanes::reshape) before using it.
+    pub fn buffers<const N: usize>(scratch: &mut Vec<Lanes>) -> &mut [Lanes; N] {
+        Self::many_buffers(scratch, N).try_into().expect("there are that many")
     }
 
-    fn many_buffers(
-        scratch: &mut Vec<Lanes>,
-        count: usize,
-        rows: usize,
-        chains: usize,
-    ) -> &mut [Lanes] {
-        scratch.resize_with(count.max(scratch.len()), || Lanes::zeros(0, chains));
-        scratch[..count].iter_mut().for_each(|buffer| buffer.reshape(rows, chains));
+    #[inline]
+    fn many_buffers(scratch: &mut Vec<Lanes>, count: usize) -> &mut [Lanes] {
+        if scratch.len() < count {
+            scratch.resize_with(count, || Lanes::zeros(0, 0));
+        }
         &mut scratch[..count]
     }
+}
+
+/// The sum of the squares down the rows, for the vector that starts at `lane`.
+#[inline(always)]
+fn squared_length<S: Simd>(simd: S, rows: &Lanes, lane: usize) -> Vector<S> {
+    let mut sum = splat(simd, 0.0);
+    for row in 0..rows.rows() {
+        let value = load(simd, rows.as_slice(), row * rows.width() + lane);
+        sum = value.mul_add(value, sum);
+    }
+    sum
 }
 
 /// The target at both ends of a step, so that no gradient is computed twice.

@@ -11,7 +11,8 @@ impl FromPrior<'_> {
     /// Writes f(x) - f(y), where f is the log Jacobian, plus the prior's log density if `corrected`.
     fn difference(&self, step: Step<'_>, corrected: bool) -> Result<(), TargetError> {
         step.log_hastings.fill(0.0);
-        let [rows] = Step::buffers(step.scratch, 2, step.current.chains());
+        let [rows] = Step::buffers(step.scratch);
+        rows.reshape(2, step.current.chains());
         for (points, sign) in [(step.current, 1.0), (&*step.candidate, -1.0)] {
             self.0.log_density(points, rows)?;
             for row in Lanes::iter_rows(rows).skip(usize::from(!corrected)) {

@@ -1,10 +1,7 @@
 //! The random walk, y = x + scale L Z.
 
-use manychain_kernel::prelude::*;
+use manychain_kernel::Operator;
 use manychain_kernel::triangular::Factor;
-use manychain_kernel::{
-    LANE_GROUP, dispatch, groups, groups_mut, level, load, store, vector_starts,
-};
 
 use crate::{Proposal, Step, TargetError};
 
@@ -20,13 +17,16 @@ pub enum Increment {
 /// A symmetric step from the current point, so with no Hastings term.
 #[derive(Clone, Debug)]
 pub struct Walk {
-    /// L, the shape's Cholesky factor.
-    pub factor: Factor,
-    /// The distribution of Z.
-    pub increment: Increment,
+    factor: Operator,
+    increment: Increment,
 }
 
 impl Walk {
+    /// `factor` is L, a root of the shape.
+    pub fn new(factor: &Factor, increment: Increment) -> Self {
+        Self { factor: Operator::of(factor), increment }
+    }
+
     /// The best scale for a Gaussian target of the walk's shape: steps with a standard deviation
     /// of 2.38 / sqrt(d) (Gelman, Roberts and Gilks, 1996).
     pub fn ideal_scale(increment: Increment, dimension: usize) -> f64 {
@@ -45,32 +45,17 @@ impl Walk {
 }
 
 impl Proposal for Walk {
-    fn propose(&self, mut step: Step<'_>) -> Result<(), TargetError> {
-        let dimension = self.factor.dimension();
-        let z = &mut step.candidate.as_mut_slice()[..dimension * step.scale.len()];
+    fn propose(&self, step: Step<'_>) -> Result<(), TargetError> {
+        let [z, spare] = Step::buffers(step.scratch);
+        z.reshape(self.factor.dimension(), step.current.chains());
         match self.increment {
-            Increment::Normal => step.streams.normal(z),
+            Increment::Normal => step.streams.normal(z.as_mut_slice()),
             Increment::Uniform => {
-                step.streams.uniform(z);
-                z.iter_mut().for_each(|u| *u = 2.0 * *u - 1.0);
+                step.streams.uniform(z.as_mut_slice());
+                z.as_mut_slice().iter_mut().for_each(|u| *u = 2.0 * *u - 1.0);
             }
         }
-        self.factor.multiply(step.candidate);
-        dispatch!(level(), simd => scale_and_add(simd, &mut step, dimension));
+        self.factor.add_to(step.candidate, step.scale, z, spare);
         Ok(())
-    }
-}
-
-#[inline(always)]
-fn scale_and_add<S: Simd>(simd: S, step: &mut Step<'_>, dimension: usize) {
-    for row in 0..dimension {
-        let rows = groups(step.current.row(row)).zip(groups_mut(step.candidate.row_mut(row)));
-        for ((x, y), scale) in rows.zip(groups(step.scale)) {
-            for lane in vector_starts(simd, LANE_GROUP) {
-                let moved =
-                    load(simd, y, lane).mul_add(load(simd, scale, lane), load(simd, x, lane));
-                store(simd, moved, y, lane);
-            }
-        }
     }
 }

@@ -93,7 +93,9 @@ impl<'a> Pilots<'a> {
         }
 
         let scales = self.ensemble.scales_mut().map(|scale| *scale).collect();
-        match self.schedule.after(self.target, plan, &self.stage, scales)? {
+        // Only the last stage of trajectories has leaps, so these are all the counts that there are.
+        let leap_rate = self.ensemble.rate_of_move(1).filter(|_| self.stage.tuning.leaps > 0);
+        match self.schedule.after(self.target, plan, &self.stage, scales, leap_rate)? {
             Next::Done(tuned) => {
                 let missed_mode = self.scout(plan, &tuned);
                 let never_mixed = plan.warmup.is_none() && !self.schedule.mixed;

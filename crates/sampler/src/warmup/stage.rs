@@ -31,6 +31,10 @@ const MIXED_RHAT: f64 = 1.1;
 /// a few sharply curved places have held it down.
 const UNEVEN_ACCEPTANCE: f64 = 0.885;
 
+/// If independence proposals are accepted this often, so many follow each trajectory.
+const LEAST_LEAP_RATE: f64 = 0.15;
+const LEAPS: u32 = 2;
+
 /// Up to this dimension, `auto` walks on a target that has a hard edge.
 const MOST_FOR_EDGES: usize = 20;
 
@@ -114,6 +118,9 @@ pub struct Schedule {
     /// The steps made, and the most that may be.
     pub steps: u64,
     pub(super) budget: u64,
+    /// Whether `auto` may use independence proposals on the learnt fit.
+    #[serde(default)]
+    may_fit_t: bool,
 }
 
 impl Schedule {
@@ -138,6 +145,7 @@ impl Schedule {
             learnt: false,
             mixed: false,
             steps: 0,
+            may_fit_t: target.dimension() <= MOST_DENSE && target.discrete().is_empty(),
             budget: plan.warmup.map_or(400 * dimension.max(75), |steps| steps - steps / 4),
         };
         let first_trial = match plan.kind() {
@@ -154,13 +162,15 @@ impl Schedule {
         Ok((schedule, stage))
     }
 
-    /// Decides what follows a finished stage. `scales` are the chains' step sizes at its end.
+    /// Decides what follows a finished stage. `scales` are the chains' step sizes at its end, and
+    /// `leap_rate` is the acceptance rate of any leaps in it.
     pub fn after(
         &mut self,
         target: &dyn Target,
         plan: &Plan,
         stage: &Stage,
         scales: Vec<f64>,
+        leap_rate: Option<f64>,
     ) -> Result<Next, TargetError> {
         self.best.blocks.clone_from(&stage.tuning.blocks);
         match &stage.task {
@@ -175,7 +185,11 @@ impl Schedule {
                 })
             }
             Task::Adapt { .. } => Ok(self.after_adapting(plan, stage)),
-            Task::Tune { .. } => self.after_tuning(target, plan, stage),
+            Task::Tune { .. } => {
+                self.best.leaps =
+                    if leap_rate.is_some_and(|rate| rate > LEAST_LEAP_RATE) { LEAPS } else { 0 };
+                self.after_tuning(target, plan, stage)
+            }
             Task::Trial { probed, heaviest, candidates } => {
                 let heaviest = probed.max(heaviest.normalised(candidates));
                 let (heaviest_allowed, least_share) = self.trial_limits();
@@ -292,10 +306,7 @@ impl Schedule {
         plan: &Plan,
         trace: &Trace,
     ) -> Result<Option<Stage>, TargetError> {
-        let is_promising = plan.kind() == ProposalKind::Auto
-            && self.mixed
-            && target.dimension() <= MOST_DENSE
-            && target.discrete().is_empty();
+        let is_promising = plan.kind() == ProposalKind::Auto && self.mixed && self.may_fit_t;
         if !(is_promising || plan.kind() == ProposalKind::Laplace) {
             return Ok(None);
         }
@@ -335,7 +346,10 @@ impl Schedule {
             let longest = 100 * self.best.fit.centre.len().max(10) as u64;
             (self.window / 2).clamp(TUNE_STEPS, longest).min(room)
         };
-        let tuning = Tuning { scale: plan.scale.unwrap_or(self.best.scale), ..self.best.clone() };
+        let may_leap =
+            plan.kind() == ProposalKind::Auto && self.best.length.is_some() && self.may_fit_t;
+        let scale = plan.scale.unwrap_or(self.best.scale);
+        let tuning = Tuning { scale, leaps: may_leap.into(), ..self.best.clone() };
         Stage::new(Task::Tune { log_scale_sum: 0.0 }, tuning, length.max(1))
     }
 

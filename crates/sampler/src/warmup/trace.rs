@@ -37,11 +37,8 @@ impl Trace {
     }
 
     pub(crate) fn push(&mut self, position: &Position, probabilities: &[f64]) {
-        let rows = position
-            .points
-            .iter_rows()
-            .take(self.series.len() - 1)
-            .chain([position.log_density.as_slice()]);
+        let rows =
+            position.points.iter_rows().take(self.series.len() - 1).chain([&*position.log_density]);
         self.gradients.resize(position.gradient.rows(), Vec::new());
         let gradients = self.gradients.iter_mut().zip(position.gradient.iter_rows());
         for (series, row) in self.series.iter_mut().zip(rows).chain(gradients) {
@@ -72,7 +69,7 @@ impl Trace {
         for (row, series) in points.iter_rows_mut().zip(self.coordinates()) {
             row[..series.len()].copy_from_slice(series);
         }
-        Position::new(points, self.log_densities().to_vec())
+        Position::new(points, self.log_densities().iter().copied().collect())
     }
 
     /// The largest value of a statistic over the series. A coordinate for which it is undefined

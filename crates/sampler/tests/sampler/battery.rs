@@ -218,7 +218,7 @@ fn the_independence_proposal_fails_without_its_hastings_term() {
         let plan = Plan { proposal: ProposalKind::Laplace, no_hastings: true, ..Plan::default() };
         assert!(fault(case, plan, None).is_some(), "{}", case.name);
     }
-    let wide = Independence { fit: Gaussian::standard(3), freedom: 3.0 };
+    let wide = Independence::new(Gaussian::standard(3), 3.0);
     let plan = || Plan { scale: Some(1.5), ..Plan::default() };
     assert_eq!(fault(&CASES[1], plan(), Some(wide.clone().into())), None);
     assert!(fault(&CASES[1], Plan { no_hastings: true, ..plan() }, Some(wide.into())).is_some());

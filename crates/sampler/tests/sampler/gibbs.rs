@@ -63,7 +63,7 @@ fn no_gradient_goes_stale_in_a_cycle_or_a_mixture() {
     let walk =
         || Move::new("walk", BlockWalk { coordinates: vec![1], factor: Factor::identity(1) });
     let hmc = || {
-        let proposal = Hamiltonian { factor: Factor::identity(3), length: Length::UpTo(2) };
+        let proposal = Hamiltonian::new(&Factor::identity(3), Length::UpTo(2));
         Move::new("hmc", proposal).with_scale(0.5)
     };
     let plan = || Plan { warmup: Some(300), ..Plan::default() };

@@ -11,7 +11,7 @@ use crate::start;
 
 #[test]
 fn the_block_width_changes_no_draw() {
-    let (target, proposal) = (&CASES[1], Independence { fit: Gaussian::standard(3), freedom: 3.0 });
+    let (target, proposal) = (&CASES[1], Independence::new(Gaussian::standard(3), 3.0));
     let chains =
         Chain::fresh(vec![vec![0.0; 3]; 67], StreamState::seeded(1, Purpose::Chains, 0..67), 2.0);
     let run = |width| {

@@ -1,16 +1,16 @@
 //! The accept rule, replayed by hand.
 
-use manychain_kernel::Lanes;
+use manychain_kernel::{Lanes, Row};
 use manychain_sampler::accept::{Position, Tally, accept};
 
 fn at(point: f64, log_density: f64) -> Position {
-    Position::new(Lanes::from_points(&[[point]]), vec![log_density; 8])
+    Position::new(Lanes::from_points(&[[point]]), Row::filled(8, log_density))
 }
 
 /// Returns the acceptance probability.
 fn decide(current: &mut Position, candidate: &Position, log_hastings: f64, uniform: f64) -> f64 {
-    let mut tally = Tally { probability: vec![0.0; 8], accepted: vec![0.0; 8] };
-    accept(current, candidate, &[log_hastings; 8], &mut [uniform; 8], &mut tally);
+    let mut tally = Tally { probability: Row::filled(8, 0.0), accepted: Row::filled(8, 0.0) };
+    accept(current, candidate, &mut [log_hastings; 8], &mut [uniform; 8], &mut tally);
     tally.probability[0]
 }
 
