@@ -2,6 +2,7 @@
 
 After `scripts/test`, which builds the extension and the binary:
 
+    .venv/bin/pip install -r benches/requirements.txt  # Numba, which makes ArviZ faster
     PYTHONPATH=python .venv/bin/python benches/python.py
 """
 
