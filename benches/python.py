@@ -41,7 +41,7 @@ def overhead(folder: Path, binary: Path, draws: int, repeats: int) -> None:
     """All write the same run folder, and summarise it."""
     file = folder / "poisson1k.csv"
     write_poisson(file, 1000)
-    frame = pandas.read_csv(file, float_precision="round_trip")
+    frame = pandas.read_csv(file)
     run: dict[str, Any] = {"formula": "y ~ .", "family": "poisson", "seed": 1, "draws": draws}
 
     def process(*command: str | Path) -> Any:
