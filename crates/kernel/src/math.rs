@@ -7,7 +7,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 use std::hint::black_box;
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f64x8, prelude::*};
 
 use crate::Vector;
 
@@ -227,4 +227,18 @@ pub fn sin_cos_in_range<S: Simd>(simd: S, angle: Vector<S>) -> (Vector<S>, Vecto
     let square = angle * angle;
     let sin = (angle * square).mul_add(polynomial(simd, square, &SIN_SERIES), angle);
     (sin, square.mul_add(polynomial(simd, square, &COS_SERIES), 1.0))
+}
+
+/// The sum of products over rows of data, not chains. The vectors have the same length at every
+/// level, which fixes the order of the sum.
+#[inline(always)]
+pub fn dot<S: Simd, const N: usize>(left: &[f64x8<S>; N], right: &[f64x8<S>; N]) -> f64 {
+    let mut sums = [left[0] * right[0], left[1] * right[1]];
+    for at in 2..left.len() {
+        sums[at % 2] = left[at].mul_add(right[at], sums[at % 2]);
+    }
+    let (low, high) = (sums[0] + sums[1]).split();
+    let (low, high) = (low + high).split();
+    let pair = low + high;
+    pair[0] + pair[1]
 }

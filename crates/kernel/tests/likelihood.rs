@@ -3,6 +3,7 @@
 use libm::{erfc, exp, lgamma, log, log1p};
 use manychain_kernel::likelihood::{Design, Family, Likelihood, Link, Observation, Responses};
 use manychain_kernel::special::LN_SQRT_TAU;
+use manychain_kernel::triangular::Factor;
 use manychain_kernel::{Lanes, Purpose, StreamState, Streams, supported_levels};
 
 const FAMILIES: [Family; 5] = [
@@ -201,6 +202,42 @@ fn a_lane_depends_on_nothing_but_itself() {
         for (name, level) in supported_levels() {
             if !name.starts_with("sse") && !own.starts_with("sse") {
                 assert_same(evaluate(&model.likelihood().with_level(level), &points), 0, name);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_series_has_the_same_bits_in_any_block_on_any_threads_and_levels() {
+    // Few columns are summed by moments, and many by rows.
+    for (family, columns) in FAMILIES[..2].iter().flat_map(|&f| [3, 24].map(|c| (f, c))) {
+        let mut model = Model::new(family, 9001, columns);
+        model.columns[0].fill(1.0);
+        let Model { columns: matrix, reference, predictors, observations, .. } = &model;
+        let responses = Responses::new(family, predictors.len(), observations.iter().copied());
+        let weight = |row| responses.information(row, predictors[row], 1.0);
+        let root = (0..predictors.len()).map(weight).sum::<f64>().sqrt();
+        let expanded = || {
+            let design = Design { columns: matrix, reference, predictors };
+            let root = Factor::Diagonal(vec![root; columns]);
+            Likelihood::expanded(design, &responses, root, &vec![0.0; columns])
+        };
+        assert!(expanded().operations() < model.likelihood().operations() / 2);
+        let mut points = normals(5, 56, columns);
+        for (at, point) in points.iter_mut().enumerate() {
+            let scale = if at % 9 == 0 { 30.0 } else { 1.0 } / root;
+            point.iter_mut().zip(reference).for_each(|(z, centre)| *z = centre + scale * *z);
+        }
+        let expected = evaluate(&expanded(), &points);
+        for lanes in [1..2, 4..13, 17..40] {
+            assert_eq!(evaluate(&expanded(), &points[lanes.clone()]), expected[lanes]);
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(7).build().unwrap();
+        assert_eq!(pool.install(|| evaluate(&expanded(), &points)), expected);
+        let own = manychain_kernel::level_name().unwrap();
+        for (name, level) in supported_levels() {
+            if !name.starts_with("sse") && !own.starts_with("sse") {
+                assert_eq!(evaluate(&expanded().with_level(level), &points), expected, "{name}");
             }
         }
     }

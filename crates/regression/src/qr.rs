@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use manychain_kernel::fearless_simd::f64x8;
+use manychain_kernel::math::dot;
 use manychain_kernel::prelude::*;
 use manychain_kernel::triangular::Factor;
 use manychain_kernel::{dispatch, level};
@@ -25,29 +26,45 @@ type Fill<'a> = dyn Fn(Range<usize>, &mut [[f64; BLOCK]]) + 'a;
 /// Tall matrices are factorised in up to this many parts, side by side.
 const MOST_PARTS: usize = 64;
 
+/// The fewest rows in a part.
+const LEAST_PART: usize = 2048;
+
 /// A lower-triangular L with LL' = X'X and no negative diagonal entry: the transpose of R.
 #[derive(Clone, Debug)]
 pub struct Root(DMatrix<f64>);
 
 impl Root {
-    /// Factorises X, which it reads through a [`Fill`].
-    pub fn new(
+    /// Factorises X, a part of its rows at a time. Given those, `part` returns the columns that are
+    /// not zero throughout, in order, and a [`Fill`] for just them.
+    pub fn new<F: Fn(Range<usize>, &mut [[f64; BLOCK]])>(
         rows: usize,
         columns: usize,
-        fill: impl Fn(Range<usize>, &mut [[f64; BLOCK]]) + Sync,
+        part: impl Fn(Range<usize>) -> (Vec<usize>, F) + Sync,
     ) -> Self {
-        let step = (rows / MOST_PARTS).max(8 * columns).max(2048).next_multiple_of(BLOCK);
-        let factorise = |part: usize| {
-            let mut root = Self(DMatrix::zeros(columns, columns));
-            root.append(part * step..rows.min((part + 1) * step), &fill);
-            root
+        // A part's triangle should be much smaller than the part.
+        let present = part(0..rows.min(LEAST_PART)).0.len();
+        let step = (rows / MOST_PARTS).max(8 * present).max(LEAST_PART).next_multiple_of(BLOCK);
+        let factorise = |at: usize| {
+            let rows = at * step..rows.min((at + 1) * step);
+            let (present, fill) = part(rows.clone());
+            let mut root = Self(DMatrix::zeros(present.len(), present.len()));
+            root.append(rows, &fill);
+            (present, root)
         };
-        let parts: Vec<_> = (0..rows.div_ceil(step)).into_par_iter().map(factorise).collect();
-        let join = |mut root: Self, part: Self| {
-            root.append_square(|row, column| part.0[(column, row)]);
-            root
-        };
-        parts.into_iter().reduce(join).unwrap_or_else(|| factorise(0))
+        let mut parts: Vec<_> = (0..rows.div_ceil(step)).into_par_iter().map(factorise).collect();
+        let whole = parts.pop_if(|(present, _)| present.len() == columns);
+        let mut root = whole.map_or_else(|| Self(DMatrix::zeros(columns, columns)), |it| it.1);
+        let stacked: Vec<_> = parts
+            .iter()
+            .flat_map(|(present, part)| part.0.column_iter().map(move |row| (present, row)))
+            .collect();
+        root.append(0..stacked.len(), &|rows, block| {
+            block.fill([0.0; BLOCK]);
+            for (at, (present, row)) in stacked[rows].iter().enumerate() {
+                present.iter().zip(row).for_each(|(&column, &entry)| block[column][at] = entry);
+            }
+        });
+        root
     }
 
     /// Appends the rows of normal priors, which adds their `precisions` to the diagonal of LL'.
@@ -160,16 +177,4 @@ impl Root {
         let rows = self.0.row_iter().enumerate();
         Factor::Lower(rows.map(|(at, row)| row.iter().take(at + 1).copied().collect()).collect())
     }
-}
-
-#[inline(always)]
-fn dot<S: Simd>(left: &Column<S>, right: &Column<S>) -> f64 {
-    let mut sums = [left[0] * right[0], left[1] * right[1]];
-    for at in 2..left.len() {
-        sums[at % 2] = left[at].mul_add(right[at], sums[at % 2]);
-    }
-    let (low, high) = (sums[0] + sums[1]).split();
-    let (low, high) = (low + high).split();
-    let pair = low + high;
-    pair[0] + pair[1]
 }

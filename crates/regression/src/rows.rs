@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use manychain_kernel::likelihood::{Design, Likelihood, Observation, Pool, Responses};
 use manychain_kernel::{dispatch, level};
+use rayon::prelude::*;
 
-use crate::merge::Distinct;
+use crate::merge::Selection;
 use crate::qr::{BLOCK, Root};
 use crate::{Data, Family, Link, Prior};
 
@@ -28,15 +29,16 @@ impl Rows {
         let count = response.len();
         if family == Family::Gaussian {
             let offset = |row| offset.as_ref().map_or(0.0, |offset| offset[row]);
-            let offsets = response.iter().enumerate().map(|(row, y)| offset(row) - y).collect();
+            let mut offsets = response.iter().enumerate().map(|(row, y)| offset(row) - y).collect();
+            Selection::all(count).grouped(&columns).apply(&mut columns, &mut offsets);
             return Self::reduced(columns, offsets, priors);
         }
         let keys: Vec<_> = columns.iter().chain(&offset).map(Vec::as_slice).collect();
-        let distinct = Distinct::new(&keys, count);
-        let mut offsets = offset.unwrap_or_else(|| vec![0.0; distinct.firsts.len()]);
-        columns.iter_mut().chain([&mut offsets]).for_each(|column| distinct.thin(column));
+        let selection = Selection::distinct(&keys, count).grouped(&columns);
+        let mut offsets = offset.unwrap_or_else(|| vec![0.0; count]);
+        selection.apply(&mut columns, &mut offsets);
         let observations = (0..count).map(|at| Observation {
-            row: distinct.numbers[at],
+            row: selection.place_of(at),
             value: response[at],
             size: trials.as_ref().map_or(1.0, |trials| trials[at]),
         });
@@ -60,7 +62,7 @@ impl Rows {
         let ridges: Vec<_> = priors.iter().enumerate().map(ridge).collect();
         let origin: Vec<_> =
             root.with_ridge(&ridges, &[]).regress_last().iter().map(|b| -b).collect();
-        let root = factorise(&predictors(&columns, &offsets, &origin, 0..count));
+        let root = factorise(&all_predictors(&columns, &offsets, &origin));
         let column = |at| root.lower().row(at).iter().copied().collect();
         let observations = (0..=last).map(|row| Observation {
             row,
@@ -98,8 +100,7 @@ impl Rows {
     /// The likelihood, measured from the coefficients in `point`. Given the root of the posterior's
     /// curvature at a mode there, and the priors' share of it, it is faster near that mode.
     pub fn likelihood(&self, point: &[f64], curvature: Option<(&Root, &[f64])>) -> Likelihood {
-        let predictors =
-            predictors(&self.columns, &self.offsets, &self.shifts(point), 0..self.count());
+        let predictors = all_predictors(&self.columns, &self.offsets, &self.shifts(point));
         let reference = &point[..self.columns.len()];
         let design = Design { columns: &self.columns, reference, predictors: &predictors };
         match curvature {
@@ -114,12 +115,17 @@ impl Rows {
     pub fn information(&self, point: &[f64]) -> Root {
         let shifts = self.shifts(point);
         let dispersion = point.get(shifts.len()).map_or(1.0, |&log| libm::exp(log));
-        Root::new(self.count(), shifts.len(), |rows, block| {
-            let mut factors = predictors(&self.columns, &self.offsets, &shifts, rows.clone());
-            for (factor, row) in factors.iter_mut().zip(rows.clone()) {
-                *factor = self.responses.information(row, *factor, dispersion).sqrt();
-            }
-            fill_scaled(&self.columns, rows, &factors, block);
+        Root::new(self.count(), shifts.len(), |part| {
+            let (present, shifts) = (present(&self.columns, part), &shifts);
+            (present.clone(), move |rows: Range<usize>, block: &mut [_]| {
+                let mut factors = self.offsets[rows.clone()].to_vec();
+                let terms = present.iter().map(|&at| (&self.columns[at][rows.clone()], shifts[at]));
+                add_terms(terms, &mut factors);
+                for (factor, row) in factors.iter_mut().zip(rows.clone()) {
+                    *factor = self.responses.information(row, *factor, dispersion).sqrt();
+                }
+                fill_scaled(&self.columns, &present, rows, &factors, block);
+            })
         })
     }
 
@@ -164,43 +170,61 @@ fn weighted_root(
     count: usize,
     row: impl Fn(usize) -> (f64, f64) + Sync,
 ) -> Root {
-    Root::new(count, columns.len() + 1, |rows, block| {
-        let mut factors = [0.0; BLOCK];
-        for (at, (factor, value)) in rows.clone().map(&row).enumerate() {
-            (factors[at], block[columns.len()][at]) = (factor, factor * value);
-        }
-        fill_scaled(columns, rows, &factors, block);
+    Root::new(count, columns.len() + 1, |part| {
+        let (present, row) = (present(columns, part), &row);
+        (
+            [&present[..], &[columns.len()]].concat(),
+            move |rows: Range<usize>, block: &mut [[f64; BLOCK]]| {
+                let mut factors = [0.0; BLOCK];
+                for (at, (factor, value)) in rows.clone().map(row).enumerate() {
+                    (factors[at], block[present.len()][at]) = (factor, factor * value);
+                }
+                fill_scaled(columns, &present, rows, &factors, block);
+            },
+        )
     })
+}
+
+/// The columns that are not zero throughout `rows`.
+fn present(columns: &[Vec<f64>], rows: Range<usize>) -> Vec<usize> {
+    (0..columns.len()).filter(|&at| columns[at][rows.clone()].iter().any(|&x| x != 0.0)).collect()
 }
 
 fn fill_scaled(
     columns: &[Vec<f64>],
+    present: &[usize],
     rows: Range<usize>,
     factors: &[f64],
     block: &mut [[f64; BLOCK]],
 ) {
-    for (entries, column) in block.iter_mut().zip(columns) {
-        for ((entry, value), factor) in entries.iter_mut().zip(&column[rows.clone()]).zip(factors) {
+    for (entries, &at) in block.iter_mut().zip(present) {
+        let values = &columns[at][rows.clone()];
+        for ((entry, value), factor) in entries.iter_mut().zip(values).zip(factors) {
             *entry = value * factor;
         }
     }
 }
 
-/// `offsets` + `columns` `coefficients`, as if summed in twice the precision, since the terms may
-/// dwarf their sum. Ogita, Rump and Oishi (2005), algorithm 5.3, doi:10.1137/030601818.
-fn predictors(
-    columns: &[Vec<f64>],
-    offsets: &[f64],
-    coefficients: &[f64],
-    rows: Range<usize>,
-) -> Vec<f64> {
-    let mut sums = offsets[rows.clone()].to_vec();
+/// `offsets` + `columns` `coefficients`.
+fn all_predictors(columns: &[Vec<f64>], offsets: &[f64], coefficients: &[f64]) -> Vec<f64> {
+    const CHUNK: usize = 2048;
+    let mut sums = vec![0.0; offsets.len()];
+    sums.par_chunks_mut(CHUNK).enumerate().for_each(|(at, sums)| {
+        sums.copy_from_slice(&offsets[at * CHUNK..][..sums.len()]);
+        let columns = columns.iter().map(|column| &column[at * CHUNK..]);
+        add_terms(columns.zip(coefficients.iter().copied()), sums);
+    });
+    sums
+}
+
+/// Adds columns times their coefficients, as if in twice the precision, since the terms may dwarf
+/// their sum. Ogita, Rump and Oishi (2005), algorithm 5.3, doi:10.1137/030601818.
+fn add_terms<'a>(terms: impl Iterator<Item = (&'a [f64], f64)>, sums: &mut [f64]) {
     let mut errors = vec![0.0; sums.len()];
-    for (column, &coefficient) in columns.iter().zip(coefficients) {
-        dispatch!(level(), _ => add_products(&column[rows.clone()], coefficient, &mut sums, &mut errors));
+    for (column, coefficient) in terms {
+        dispatch!(level(), _ => add_products(column, coefficient, sums, &mut errors));
     }
     sums.iter_mut().zip(errors).for_each(|(sum, error)| *sum += error);
-    sums
 }
 
 #[inline(always)]

@@ -108,7 +108,8 @@ type Kernel = fn(&Segment, &Query, &mut [f64]);
 #[derive(Debug)]
 pub(super) struct Segment {
     tiles: Tiles<f64>,
-    columns: usize,
+    /// The coefficients of the columns that it holds. The others are zero in its rows.
+    columns: Vec<usize>,
     pub density: Kernel,
     pub gradient: Kernel,
     /// The sum of the rows' constants.
@@ -118,18 +119,19 @@ pub(super) struct Segment {
 }
 
 impl Segment {
-    /// Packs the rows at `indices` of `columns`.
+    /// Packs the rows at `indices` of those `columns` that are `present`.
     pub fn new<T: Term<FIELDS>, const FIELDS: usize>(
         columns: &[Vec<f64>],
+        present: Vec<usize>,
         indices: &[usize],
         prepare: impl Fn(usize) -> Row<FIELDS>,
     ) -> Self {
         let rows: Vec<_> = indices.iter().map(|&index| prepare(index)).collect();
-        let mut tiles = Tiles::zeros(rows.len(), FIELDS + columns.len());
+        let mut tiles = Tiles::zeros(rows.len(), FIELDS + present.len());
         for (field, padding) in T::PADDING.into_iter().enumerate() {
             tiles.set(field, rows.iter().map(|row| row.fields[field]).chain(repeat(padding)));
         }
-        for (at, column) in columns.iter().enumerate() {
+        for (at, column) in present.iter().map(|&at| &columns[at]).enumerate() {
             tiles.set(
                 FIELDS + at,
                 rows.iter().zip(indices).map(|(row, &index)| row.sign * column[index]),
@@ -137,11 +139,12 @@ impl Segment {
         }
         Self {
             tiles,
-            columns: columns.len(),
+
             density: Self::add::<T, FIELDS, false>,
             gradient: Self::add::<T, FIELDS, true>,
             constant: rows.iter().map(|row| row.constant).sum(),
-            operations: rows.len() as u64 * (columns.len() as u64 + T::OPERATIONS),
+            operations: rows.len() as u64 * (present.len() as u64 + T::OPERATIONS),
+            columns: present,
         }
     }
 
@@ -186,13 +189,13 @@ impl Segment {
     ) {
         let (zero, length) = (splat(simd, 0.0), Vector::<S>::LEN);
         let empty = Sums { value: zero, product: splat(simd, 1.0), dispersion_slope: zero };
-        let mut scratch = vec![[zero; VECTORS]; self.columns * (1 + usize::from(GRADIENT))];
-        let (shifts, gradient) = scratch.split_at_mut(self.columns);
+        let mut scratch = vec![[zero; VECTORS]; self.columns.len() * (1 + usize::from(GRADIENT))];
+        let (shifts, gradient) = scratch.split_at_mut(self.columns.len());
         for first_lane in lanes.step_by(VECTORS * length) {
             let mut dispersions = [T::dispersion(simd, zero); VECTORS];
             for vector in 0..VECTORS {
                 let lane = first_lane + vector * length;
-                for (column, shift) in shifts.iter_mut().enumerate() {
+                for (&column, shift) in self.columns.iter().zip(shifts.iter_mut()) {
                     shift[vector] = load(simd, points.row(column), lane) - reference[column];
                 }
                 if points.rows() > reference.len() {
@@ -237,7 +240,7 @@ impl Segment {
                 accumulate(simd, total.value, out, at(VALUE));
                 if GRADIENT {
                     accumulate(simd, total.dispersion_slope, out, at(DISPERSION_SLOPE));
-                    for (column, slopes) in gradient.iter().enumerate() {
+                    for (column, slopes) in self.columns.iter().zip(gradient.iter()) {
                         accumulate(simd, slopes[vector], out, at(FIRST_SLOPE + column));
                     }
                 }
@@ -314,7 +317,8 @@ mod tests {
         };
         let columns: Vec<Vec<f64>> = vec![wave(150, 0.7), wave(150, 1.9)];
         let prepare = |row| Row { fields: [0.01 * row as f64], sign: 1.0, constant: 0.0 };
-        let segment = Segment::new::<SingleLogit, 1>(&columns, &Vec::from_iter(0..150), prepare);
+        let segment =
+            Segment::new::<SingleLogit, 1>(&columns, vec![0, 1], &Vec::from_iter(0..150), prepare);
         let points = Lanes::from_points(&Vec::from_iter(wave(32, 2.3).chunks(2)));
         let query = Query { level: crate::level(), points: &points, reference: &[0.1, 0.2] };
         let (mut one, mut two) = ([0.0; 64], [0.0; 64]);

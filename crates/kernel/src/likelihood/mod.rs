@@ -9,29 +9,28 @@
 //! zero cost accuracy.
 
 mod expansion;
+mod forms;
 mod fused;
 mod gaussian;
 mod logit;
+mod moments;
 mod negative_binomial;
+mod packing;
 mod poisson;
 mod probit;
 mod remainder;
 mod responses;
 mod taylor;
 mod tiles;
+mod whitened;
 
 use fearless_simd::Level;
-use rayon::prelude::*;
 
 use self::expansion::Expansion;
-use self::fused::{DISPERSION_SLOPE, FIRST_SLOPE, Query, Row, Segment, Term};
-use self::gaussian::Gaussian;
-use self::logit::{PooledLogit, SingleLogit};
-use self::negative_binomial::{Counts, Means};
-use self::poisson::Poisson;
-use self::probit::{PooledProbit, SingleProbit};
-pub use self::responses::{Family, Link, Observation, Pool, Responses};
-use self::tiles::{segment_rows, sum_segments};
+use self::fused::{DISPERSION_SLOPE, FIRST_SLOPE, Query, Segment};
+use self::packing::Group;
+pub use self::responses::{Family, Link, Observation, Pool, Responses, ln_factorial};
+use self::tiles::sum_segments;
 use crate::triangular::Factor;
 use crate::{Lanes, level};
 
@@ -60,7 +59,7 @@ pub struct Design<'a> {
 pub struct Likelihood {
     level: Level,
     reference: Vec<f64>,
-    segments: Vec<Segment>,
+    groups: Vec<Group>,
     constant: f64,
     operations: u64,
     expansion: Option<Expansion>,
@@ -69,13 +68,14 @@ pub struct Likelihood {
 impl Likelihood {
     /// Packs the data.
     pub fn new(design: Design, responses: &Responses) -> Self {
-        let segments = segments(design, responses);
+        let groups = packing::groups(design, responses);
+        let segments = || groups.iter().flatten();
         Self {
             level: level(),
             reference: design.reference.to_vec(),
-            constant: responses.constant + segments.iter().map(|part| part.constant).sum::<f64>(),
-            operations: segments.iter().map(|segment| segment.operations).sum(),
-            segments,
+            constant: responses.constant + segments().map(|part| part.constant).sum::<f64>(),
+            operations: segments().map(|segment| segment.operations).sum(),
+            groups,
             expansion: None,
         }
     }
@@ -116,18 +116,23 @@ impl Likelihood {
 
     /// Writes each lane's value.
     pub fn density(&self, points: &Lanes, values: &mut [f64]) {
-        let Some(expansion) = &self.expansion else {
+        self.density_from(0, points, values);
+    }
+
+    /// Tries the expansion's stages from `stage` on, and then the exact terms.
+    fn density_from(&self, stage: usize, points: &Lanes, values: &mut [f64]) {
+        let Some(expansion) = self.expansion.as_ref().filter(|it| stage < it.stages()) else {
             return copy_start(&self.sums(points, false), values);
         };
-        let far = expansion.density(&self.query(points), values);
+        let far = expansion.density(stage, &self.query(points), values);
         if !far.is_empty() {
             let mut gathered = Lanes::zeros(points.rows(), far.len());
             for (to, from) in gathered.iter_rows_mut().zip(points.iter_rows()) {
                 to.iter_mut().zip(&far).for_each(|(to, &lane)| *to = from[lane]);
             }
-            for (&lane, value) in far.iter().zip(self.sums(&gathered, false)) {
-                values[lane] = value;
-            }
+            let mut later = vec![0.0; far.len()];
+            self.density_from(stage + 1, &gathered, &mut later);
+            far.iter().zip(later).for_each(|(&lane, value)| values[lane] = value);
         }
     }
 
@@ -149,8 +154,15 @@ impl Likelihood {
         let (query, width) = (self.query(points), points.width());
         let rows = if gradient { FIRST_SLOPE + self.reference.len() } else { 1 };
         let operations = self.operations * width as u64 * (1 + u64::from(gradient));
-        sum_segments(&self.segments, operations, rows * width, |segment, sums| {
+        let add = |segment: &Segment, sums: &mut [f64]| {
             (if gradient { segment.gradient } else { segment.density })(segment, &query, sums);
+        };
+        sum_segments(&self.groups, operations, rows * width, |group, sums| match &group[..] {
+            [segment] => add(segment, sums),
+            _ => {
+                let part = sum_segments(group, 0, sums.len(), add);
+                sums.iter_mut().zip(part).for_each(|(sum, term)| *sum += term);
+            }
         })
     }
 }
@@ -159,62 +171,4 @@ impl Likelihood {
 fn copy_start(from: &[f64], to: &mut [f64]) {
     let length = from.len().min(to.len());
     to[..length].copy_from_slice(&from[..length]);
-}
-
-/// Gives each row to the cheapest term that suits it.
-fn segments(Design { columns, predictors, .. }: Design, responses: &Responses) -> Vec<Segment> {
-    let pools = responses.pools();
-    let rows = 0..pools.len();
-    match responses.family() {
-        Family::Poisson => {
-            let highest_mean = 1.0 + pools.iter().map(|pool| pool.total).sum::<f64>();
-            cut::<Poisson, _>(columns, rows, |row| {
-                Poisson::row(predictors[row], pools[row], highest_mean)
-            })
-        }
-        Family::Gaussian => {
-            cut::<Gaussian, _>(columns, rows, |row| Gaussian::row(predictors[row], pools[row]))
-        }
-        Family::NegativeBinomial => {
-            let tallies = &responses.tallies;
-            let mut segments =
-                cut::<Means, _>(columns, rows, |row| Means::row(predictors[row], pools[row]));
-            segments.extend(cut::<Counts, _>(&[], 0..tallies.len(), |at| Counts::row(tallies[at])));
-            segments
-        }
-        Family::Binomial(link) => {
-            let (single, pooled): (Vec<_>, Vec<_>) = rows.partition(|&row| pools[row].size == 1.0);
-            // Both links are symmetric, so a failure is a success at the opposite predictor.
-            let success = |row: usize| {
-                let sign = 2.0 * pools[row].total - 1.0;
-                Row { fields: [sign * predictors[row]], sign, constant: 0.0 }
-            };
-            let parts = match link {
-                Link::Logit => [
-                    cut::<SingleLogit, _>(columns, single, success),
-                    cut::<PooledLogit, _>(columns, pooled, |row| {
-                        PooledLogit::row(predictors[row], pools[row])
-                    }),
-                ],
-                Link::Probit => [
-                    cut::<SingleProbit, _>(columns, single, success),
-                    cut::<PooledProbit, _>(columns, pooled, |row| {
-                        PooledProbit::row(predictors[row], pools[row])
-                    }),
-                ],
-            };
-            parts.into_iter().flatten().collect()
-        }
-    }
-}
-
-fn cut<T: Term<FIELDS>, const FIELDS: usize>(
-    columns: &[Vec<f64>],
-    rows: impl IntoIterator<Item = usize>,
-    prepare: impl Fn(usize) -> Row<FIELDS> + Sync,
-) -> Vec<Segment> {
-    Vec::from_iter(rows)
-        .par_chunks(segment_rows(columns.len()))
-        .map(|indices| Segment::new::<T, FIELDS>(columns, indices, &prepare))
-        .collect()
 }

@@ -1,6 +1,7 @@
 //! Observations, pooled over the rows of a design.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use super::ANCHOR_LIMIT;
 use super::probit::PooledProbit;
@@ -151,6 +152,10 @@ impl Responses {
     }
 }
 
-fn ln_factorial(count: f64) -> f64 {
-    if count <= 1.0 { 0.0 } else { libm::lgamma(count + 1.0) }
+/// The logarithm of the factorial of a whole number.
+pub fn ln_factorial(count: f64) -> f64 {
+    static SMALL: LazyLock<[f64; 256]> =
+        LazyLock::new(|| std::array::from_fn(|count| libm::lgamma(count as f64 + 1.0)));
+    let known = SMALL.get(count as usize).filter(|_| count == f64::from(count as u8));
+    known.copied().unwrap_or_else(|| libm::lgamma(count + 1.0))
 }

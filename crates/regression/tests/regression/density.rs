@@ -237,3 +237,42 @@ fn the_number_of_threads_changes_no_bit() {
         assert!(run(1) == run(7), "{family:?}");
     }
 }
+
+#[test]
+fn the_levels_of_crossed_factors_cost_little_and_change_nothing() {
+    let (rows, levels) = (6000, [60, 7]);
+    for family in FAMILIES {
+        let mut random = Random::new(2);
+        let mut data = random.data(family, rows, 3);
+        data.columns.iter_mut().flatten().for_each(|value| *value = value.round());
+        data.offset = Some(vec![0.1; rows]);
+        data.trials = matches!(family, Family::Binomial(_)).then(|| vec![1.0; rows]);
+        for count in levels {
+            let codes = random.normals(rows).into_iter().map(|z| (1e6 * z.abs()) as usize % count);
+            let codes: Vec<_> = codes.collect();
+            let column = |level| codes.iter().map(|&code| f64::from(code == level)).collect();
+            data.columns.extend((1..count).map(column));
+        }
+        let columns = data.columns.len();
+        data.names.resize(columns, String::new());
+        let mut priors = PRIORS.to_vec();
+        priors.resize(columns, Prior::Flat);
+        let model = Regression::new(data.clone(), family, priors);
+        if family == Family::Poisson {
+            assert!(model.operations() < (rows * columns * 2 / 3) as u64);
+        }
+        // The basis whitens the curvature: along each vector, the slope falls from 0 to about -1.
+        let guess = &model.mode_guesses()[0];
+        for direction in [0, 2, 10, columns - 1].map(|at| guess.basis.column(at)) {
+            let along = |length: f64| {
+                Vec::from_iter(guess.point.iter().zip(&direction).map(|(at, x)| at + length * x))
+            };
+            let (values, slopes) = gradients(&model, &[0.0, 0.1].map(along));
+            assert!((values[1] - plain(&data, family, &along(0.1))).abs() < 1e-8, "{family:?}");
+            let [start, end] = [0, 1]
+                .map(|lane| slopes.lane(lane).zip(&direction).map(|(g, x)| g * x).sum::<f64>());
+            let bend = (start - end) / 0.1;
+            assert!(start.abs() < 0.02 && (bend - 1.0).abs() < 0.1, "{family:?}: {start}, {bend}");
+        }
+    }
+}

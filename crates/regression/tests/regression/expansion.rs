@@ -1,4 +1,4 @@
-//! The single-precision path that Poisson and logistic densities take near the mode.
+//! The series that Poisson and logistic densities take near the mode.
 
 use manychain_regression::{Family, Prior};
 use manychain_sampler::Target;
@@ -39,6 +39,36 @@ fn it_stays_within_its_bound_on_many_designs() {
         }
     }
     assert!(expanded > 96 * 256 / 4, "only {expanded} points tested the expansion");
+}
+
+#[test]
+fn tall_data_cost_less_than_an_operation_a_row_and_stay_within_the_bound() {
+    let (rows, mut largest_error) = (40_000, 0.0_f64);
+    for seed in 0..30 {
+        let mut random = Random::new(seed as u64);
+        let (family, columns) = ([Family::Poisson, LOGIT][seed % 2], [2, 4, 6][seed / 2 % 3]);
+        let mut data = random.data(family, rows, columns);
+        let last = &mut data.columns[columns - 1];
+        match seed / 6 {
+            1 => last.iter_mut().for_each(|x| *x = 1.7e9 + 1e4 * *x),
+            2 => last.iter_mut().for_each(|x| *x = f64::from(*x > 2.0)),
+            3 => data.columns[0] = random.normals(rows),
+            4 => data.columns[0].fill(-3.0),
+            _ => {}
+        }
+        let prior = if seed / 6 == 4 { normal(0.01) } else { Prior::Flat };
+        let model = with_prior(data, family, prior);
+        assert!(model.operations() < rows as u64, "seed {seed}: {}", model.operations());
+        let guess = &model.mode_guesses()[0];
+        let spread = |at| 0.5 * libm::exp(f64::from(at) / 48.0);
+        let points: Vec<_> = (0..192).map(|at| random.near(guess, spread(at))).collect();
+        let (exact, _) = gradients(&model, &points);
+        for (value, exact) in densities(&model, &points).into_iter().zip(exact) {
+            assert!((value - exact).abs() < 1e-6, "seed {seed}: {value} for {exact}");
+            largest_error = largest_error.max((value - exact).abs());
+        }
+    }
+    assert!(largest_error > 1e-7, "no point came near the guard's limit: {largest_error}");
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! A kernel's likelihood for a matrix of linear forms, measured from its peak where that pays.
 
-use manychain_kernel::likelihood::{Design, Family, Likelihood, Link, Observation, Responses};
+use manychain_kernel::likelihood::{
+    Design, Family, Likelihood, Link, Observation, Responses, ln_factorial,
+};
 use manychain_kernel::triangular::Factor;
 use manychain_regression::{Data, Prior, Regression};
 use manychain_sampler::{Guess, Target};
@@ -30,7 +32,7 @@ pub(super) fn likelihood(
     for (row, entries) in matrix.rows().enumerate() {
         entries.iter().for_each(|&(k, column)| columns[column as usize][row] = k);
     }
-    let ln_factorial = |count: f64| if count <= 1.0 { 0.0 } else { libm::lgamma(count + 1.0) };
+
     let mut constant = 0.0;
     for Observation { row, value, size } in &mut observations {
         constant += ln_factorial(*value);
