@@ -55,7 +55,7 @@ pub fn likelihoods(criterion: &mut Criterion) {
         group.throughput(Throughput::Elements((workload.rows * BLOCK) as u64));
         let target = workload.regression();
         let (mut values, mut slopes) = ([0.0; BLOCK], Lanes::zeros(target.dimension(), BLOCK));
-        // Far from the mode, the single-precision path declines and the exact one runs as well.
+        // Far from the mode, the series declines and the exact one runs as well.
         let [near, far] = [0.5, 20.0].map(|spread| {
             around(&target.mode_guesses()[0], spread / (workload.rows as f64).sqrt())
         });

@@ -1,10 +1,12 @@
 //! What each layer costs on one core: `cargo bench`, or `cargo bench -- likelihood` for a part.
+//! `cargo bench -- peak` compares the likelihoods with the hardware's limit.
 //!
 //! `MANYCHAIN_SIMD` caps the vector level, as it does for the program.
 
 mod kernel;
 mod models;
 mod output;
+mod peak;
 mod sampler;
 
 use criterion::{criterion_group, criterion_main};
@@ -35,6 +37,7 @@ criterion_group!(
     kernel::maths,
     kernel::variates,
     kernel::likelihoods,
+    peak::shares,
     sampler::steps,
     output::summary,
     output::parquet,

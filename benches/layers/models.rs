@@ -1,14 +1,15 @@
 //! Simulated regressions with flat priors and no two rows alike.
 
+use manychain::kernel::likelihood::{Design, Likelihood, Observation, Responses};
 use manychain_regression::{Data, Family, Link, Prior, Regression};
 
 use crate::normals;
 
 pub struct Workload {
     pub name: &'static str,
-    family: Family,
+    pub family: Family,
     pub rows: usize,
-    columns: usize,
+    pub columns: usize,
 }
 
 pub const POISSON: Workload = Workload::small("poisson", Family::Poisson);
@@ -27,6 +28,20 @@ impl Workload {
     }
 
     pub fn regression(&self) -> Regression {
+        Regression::new(self.data(), self.family, vec![Prior::Flat; self.columns])
+    }
+
+    /// The double-precision kernel alone, measured from coefficients of zero.
+    pub fn likelihood(&self) -> Likelihood {
+        let Data { columns, response, .. } = self.data();
+        let observe = |(row, &value)| Observation { row, value, size: 1.0 };
+        let responses =
+            Responses::new(self.family, self.rows, response.iter().enumerate().map(observe));
+        let (reference, predictors) = (&vec![0.0; self.columns], &vec![0.0; self.rows]);
+        Likelihood::new(Design { columns: &columns, reference, predictors }, &responses)
+    }
+
+    fn data(&self) -> Data {
         let mut columns: Vec<_> =
             normals(self.columns, self.rows).iter_rows().map(<[f64]>::to_vec).collect();
         // The first column serves as the noise, and the intercept takes its place.
@@ -37,7 +52,6 @@ impl Workload {
             _ => latent.map(|z| (1.0 + 0.7 * z).exp().floor()).collect(),
         };
         let names = (0..self.columns).map(|column| format!("x{column}")).collect();
-        let data = Data { names, columns, response, offset: None, trials: None };
-        Regression::new(data, self.family, vec![Prior::Flat; self.columns])
+        Data { names, columns, response, offset: None, trials: None }
     }
 }

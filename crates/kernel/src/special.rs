@@ -77,7 +77,18 @@ pub struct Tangent<S: Simd> {
 #[inline(always)]
 pub(crate) fn scaled_normal_tail<S: Simd>(simd: S, x: Vector<S>) -> Vector<S> {
     let inverse = (x + 5.0).recip();
-    polynomial(simd, inverse.mul_add(-10.0, 1.0), &TAIL_SERIES) * inverse
+    let x = inverse.mul_add(-10.0, 1.0);
+    // The high powers run as two chains side by side, since one alone would leave the CPU waiting.
+    let (high, low) = TAIL_SERIES.split_at(20);
+    let (square, mut odd, mut even) = (x * x, splat(simd, high[0]), splat(simd, high[1]));
+    for pair in high[2..].chunks_exact(2) {
+        (odd, even) = (odd.mul_add(square, pair[0]), even.mul_add(square, pair[1]));
+    }
+    let mut sum = odd.mul_add(x, even);
+    for &coefficient in low {
+        sum = sum.mul_add(x, coefficient);
+    }
+    sum * inverse
 }
 
 /// ln Phi(x) and ln Phi(-x), with their derivatives in x.

@@ -109,7 +109,7 @@ type Kernel = fn(&Segment, &Query, &mut [f64]);
 pub(super) struct Segment {
     tiles: Tiles<f64>,
     /// The coefficients of the columns that it holds. The others are zero in its rows.
-    columns: Vec<usize>,
+    pub columns: Vec<usize>,
     pub density: Kernel,
     pub gradient: Kernel,
     /// The sum of the rows' constants.

@@ -60,6 +60,8 @@ pub struct Likelihood {
     level: Level,
     reference: Vec<f64>,
     groups: Vec<Group>,
+    /// The coefficients whose columns no segment holds.
+    unused: Vec<usize>,
     constant: f64,
     operations: u64,
     expansion: Option<Expansion>,
@@ -70,11 +72,14 @@ impl Likelihood {
     pub fn new(design: Design, responses: &Responses) -> Self {
         let groups = packing::groups(design, responses);
         let segments = || groups.iter().flatten();
+        let mut is_used = vec![false; design.columns.len()];
+        segments().flat_map(|segment| &segment.columns).for_each(|&column| is_used[column] = true);
         Self {
             level: level(),
             reference: design.reference.to_vec(),
             constant: responses.constant + segments().map(|part| part.constant).sum::<f64>(),
             operations: segments().map(|segment| segment.operations).sum(),
+            unused: (0..is_used.len()).filter(|&column| !is_used[column]).collect(),
             groups,
             expansion: None,
         }
@@ -157,13 +162,19 @@ impl Likelihood {
         let add = |segment: &Segment, sums: &mut [f64]| {
             (if gradient { segment.gradient } else { segment.density })(segment, &query, sums);
         };
-        sum_segments(&self.groups, operations, rows * width, |group, sums| match &group[..] {
-            [segment] => add(segment, sums),
-            _ => {
-                let part = sum_segments(group, 0, sums.len(), add);
-                sums.iter_mut().zip(part).for_each(|(sum, term)| *sum += term);
-            }
-        })
+        let mut sums =
+            sum_segments(&self.groups, operations, rows * width, |group, sums| match &group[..] {
+                [segment] => add(segment, sums),
+                _ => {
+                    let part = sum_segments(group, 0, sums.len(), add);
+                    sums.iter_mut().zip(part).for_each(|(sum, term)| *sum += term);
+                }
+            });
+        // An undefined coefficient spoils the value even if its column is zero.
+        for &column in &self.unused {
+            sums.iter_mut().zip(points.row(column)).for_each(|(sum, value)| *sum += 0.0 * value);
+        }
+        sums
     }
 }
 
