@@ -63,6 +63,7 @@ def walkers(workload: str) -> Iterator[Peer]:
     yield Peer("jax-rw", "peer_jax.plain_walk", block)
     yield Peer("blackjax-rw", "peer_jax.blackjax_walk", block, workload != "quartic")
     yield Peer("numpy-rw", "peer_numpy.walk")
+    yield Peer("mini-mcmc-rw", "peer_mini_mcmc.walk")
 
 
 def samplers(workload: str) -> Iterator[Peer]:

@@ -110,6 +110,10 @@ fn a_longer_job_is_extended_but_a_changed_one_is_never_passed_off_as_done() {
     assert_eq!(attempt("draws = 700\ness = 1e6", 3)["verdict"], "not_converged");
     assert_eq!(attempt("draws = 700\nno-summary = true", 0)["verdict"], Value::Null);
     assert_eq!(attempt("draws = 700", 0)["verdict"], "converged");
+    let asked = attempt("draws = 700\nderive = 'exp(x)'\ninterval = 0.5", 0)["parameters"].clone();
+    assert_eq!((&asked[2]["name"], &asked[0]["interval"]), (&"exp(x)".into(), &0.5.into()));
+    let plain = attempt("draws = 700", 0)["parameters"].clone();
+    assert_eq!((&plain[2], &plain[0]["interval"]), (&Value::Null, &0.95.into()));
     assert_mentions(
         &attempt("draws = 700\nprior = 'normal(0, 1)'", 1)["error"],
         &["other settings"],

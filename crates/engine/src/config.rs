@@ -41,12 +41,16 @@ impl Options {
         options.map_err(|error| Error::Refused(error.to_string().trim().replacen("error: ", "", 1)))
     }
 
-    /// The settings that were given, as the arguments of a shell command.
-    pub(crate) fn to_flags(&self) -> Result<String> {
-        let pairs = flags_and_values(&self.to_keys()?)?;
-        Ok(shell_words::join(
-            pairs.into_iter().flat_map(|(flag, value)| flag.into_iter().chain([value])),
-        ))
+    /// The shell command that samples with these options.
+    pub fn sample_command(&self) -> Result<String> {
+        // A switch would take a separate `true` for the program's name.
+        let (switches, others): (Keys, Keys) =
+            self.to_keys()?.into_iter().partition(|(_, value)| value.is_boolean());
+        let pairs = flags_and_values(&others)?.into_iter();
+        let words = pairs.flat_map(|(flag, value)| flag.into_iter().chain([value]));
+        let switches = switches.iter().filter(|(_, value)| **value == true);
+        let words = words.chain(switches.map(|(key, _)| format!("--{key}")));
+        Ok(format!("manychain sample {}", shell_words::join(words)))
     }
 
     /// The settings that were given, by name.

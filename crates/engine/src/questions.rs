@@ -41,6 +41,16 @@ impl Questions {
         Interval { probability, shortest: self.hdi == Some(true) }
     }
 
+    /// The same with nothing left out, so that no earlier question stands in for a default.
+    pub(crate) fn in_full(&self) -> Self {
+        let Interval { probability, shortest } = self.credible_interval();
+        self.or(&Self {
+            derive: vec![String::new()],
+            interval: Some(probability),
+            hdi: Some(shortest),
+        })
+    }
+
     /// These questions, with those of `earlier` in place of what they leave out.
     pub(crate) fn or(&self, earlier: &Self) -> Self {
         Self {

@@ -159,7 +159,7 @@ fn resume_shard(
             &loaded
         }
     };
-    if !writer.layout().identity.starts_with(&model.fingerprint()) {
+    if !model.made_run(&writer.layout().identity) {
         let files: Vec<_> =
             settings.options().inputs().map(|path| path.display().to_string()).collect();
         refuse!(

@@ -80,7 +80,14 @@ impl Stopping {
         let most = goal.most_draws();
         let hopeless =
             draws >= 1000 && shortfall.is_finite() && draws as f64 * shortfall > 10.0 * most as f64;
-        if stalls >= if shortfall > 5.0 { 2 } else { 4 } {
+        let patience = if shortfall > 50.0 {
+            1
+        } else if shortfall > 5.0 {
+            2
+        } else {
+            4
+        };
+        if stalls >= patience {
             Err(StopReason::NoProgress)
         } else if draws >= most || goal.least_draws > most || hopeless {
             Err(StopReason::MaxDraws)

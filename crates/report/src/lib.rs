@@ -7,7 +7,7 @@
 mod batch;
 mod chart;
 mod html;
-mod number;
+pub mod number;
 mod run;
 mod svg;
 mod sweep;

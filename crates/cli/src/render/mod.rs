@@ -8,6 +8,7 @@ mod sweep;
 
 use std::path::Path;
 
+use manychain_report::number::significant;
 use unicode_width::UnicodeWidthStr;
 
 pub use batch::batch;
@@ -15,23 +16,6 @@ pub use exact::exact;
 pub use report::report;
 pub use summary::{csv, markdown};
 pub use sweep::sweep;
-
-/// The power of ten of a number's first digit.
-fn exponent(value: f64) -> i32 {
-    format!("{value:e}").rsplit_once('e').and_then(|(_, power)| power.parse().ok()).unwrap_or(0)
-}
-
-/// A number to this many significant digits, in scientific notation only if it is huge or tiny.
-fn significant(value: f64, digits: i32) -> String {
-    let power = exponent(value);
-    match value {
-        0.0 => "0".into(),
-        _ if (-6..9).contains(&power) => {
-            format!("{value:.*}", (digits - 1 - power).max(0) as usize)
-        }
-        _ => format!("{value:.*e}", (digits - 1).max(0) as usize),
-    }
-}
 
 /// Aligned columns: the first to the left, and the others to the right.
 fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {

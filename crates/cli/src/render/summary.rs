@@ -1,15 +1,15 @@
 //! The summary table: for the terminal, as Markdown and as CSV.
 
 use manychain_engine::{FIGURES, Parameter, Report, Summary};
+use manychain_report::number::{estimate, given_percent as percent};
 
-use super::{exponent, printable, significant};
+use super::{printable, significant};
 
 /// The titles of the columns that [`cells`] fills.
 pub fn titles(rows: &[Parameter]) -> Vec<String> {
     let first = rows.first().map(|row| &row.summary);
     let share = first.and_then(|row| row.interval).unwrap_or(0.95);
-    // Through single precision, so that 5% is not 4.999999999999999%.
-    let percent = |share: f64| format!("{}%", (100.0 * share) as f32);
+
     let [lower, upper] = match first.is_some_and(|row| row.hdi) {
         true => ["low", "high"].map(|end| format!("hdi{}_{end}", percent(share))),
         false => [0.5 - share / 2.0, 0.5 + share / 2.0].map(percent),
@@ -39,18 +39,7 @@ pub fn cells(Parameter { name, summary: row }: &Parameter) -> Vec<String> {
 
 /// Down to the first digit of its standard error, or failing that to the second of the sd.
 fn rounded(value: f64, error: Option<f64>, row: &Summary) -> String {
-    let error = error.filter(|error| error.is_normal());
-    if value.fract() == 0.0 && value.abs() < 1e9 && (error.is_none() || value.abs() >= 1.0) {
-        return format!("{}", value + 0.0);
-    }
-    let Some(unit) = error.or(row.sd.map(|sd| sd / 10.0)).filter(|unit| unit.is_normal()) else {
-        return significant(value, 6);
-    };
-    let text = match exponent(unit) {
-        place @ -9..=0 if value.abs() < 1e9 => format!("{value:.*}", place.unsigned_abs() as usize),
-        place => significant(value, (exponent(value) - place + 1).clamp(1, 17)),
-    };
-    text.strip_prefix('-').filter(|size| size.parse() == Ok(0.0)).unwrap_or(&text).into()
+    estimate(value, error.filter(|error| error.is_normal()).or(row.sd.map(|sd| sd / 10.0)))
 }
 
 /// Only an empty bin is blank.

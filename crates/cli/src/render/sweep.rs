@@ -2,7 +2,9 @@
 
 use manychain_engine::{Cell, Gait, Sweep};
 
-use super::{exponent, printable, significant, table};
+use manychain_report::number::with_error;
+
+use super::{printable, significant, table};
 
 const BAR_WIDTH: usize = 20;
 
@@ -47,10 +49,4 @@ fn row(cell: &Cell, longest: f64) -> Vec<String> {
         cell.rhat.map_or_else(missing, |rhat| significant(rhat, 4)),
         format!("{:BAR_WIDTH$} {label:6}", "█".repeat(length)),
     ]
-}
-
-/// A value down to the first digit of its standard error.
-fn with_error(value: f64, error: f64) -> String {
-    let digits = (exponent(value) - exponent(error) + 1).clamp(1, 6);
-    format!("{} ± {}", significant(value, digits), significant(error, 1))
 }

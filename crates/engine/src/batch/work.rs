@@ -8,7 +8,9 @@ use serde::Deserialize;
 use crate::checkpoint::Metadata;
 use crate::error::refuse;
 use crate::settings::DEFAULT_ESS;
-use crate::{Model, Observer, Options, Parcel, Report, Result, Resume, Settings, resume, sample};
+use crate::{
+    Model, Observer, Options, Parcel, Questions, Report, Result, Resume, Settings, resume, sample,
+};
 
 enum Need {
     Start,
@@ -64,9 +66,11 @@ fn need(settings: &Settings, model: &Model, folder: &Path) -> Result<Need> {
     // Only a length that the batch file has changed is an extension.
     let stored = shard.metadata.as_ref().map_or(&shard.layout.settings, |json| &json["settings"]);
     let has_same_length = stored["draws"].as_u64() == draws && stored["ess"].as_u64() == ess;
-    let has_same_summary = (stored["no-summary"] == true) != settings.wants_summary();
+    let questions = settings.options().questions.in_full();
+    let has_same_summary = (stored["no-summary"] == true) != settings.wants_summary()
+        && Questions::deserialize(stored).is_ok_and(|asked| asked.in_full() == questions);
     let no_summary = Some(!settings.wants_summary());
-    let mut request = Resume { model, data, max_time, no_summary, ..Resume::default() };
+    let mut request = Resume { model, data, max_time, no_summary, questions, ..Resume::default() };
     if !has_same_length {
         (request.draws, request.ess) = (draws, ess.or(draws.is_none().then_some(DEFAULT_ESS)));
     }

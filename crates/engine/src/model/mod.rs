@@ -66,6 +66,11 @@ impl<'a> Model<'a> {
         format!("{:032x}", self.fingerprint)
     }
 
+    /// Whether this model, with these data, made the run that has this identity.
+    pub fn made_run(&self, identity: &str) -> bool {
+        identity.starts_with(&self.fingerprint())
+    }
+
     pub(crate) fn rows_used(&self) -> Option<usize> {
         self.rows_used
     }

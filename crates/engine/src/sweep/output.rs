@@ -11,7 +11,7 @@ use crate::checkpoint::{Checkpoint, RunState};
 use crate::config::{in_file, read_text};
 use crate::error::refuse;
 use crate::run::{self, Run};
-use crate::{Keys, Model, Options, Result, Settings};
+use crate::{Model, Options, Result, Settings};
 
 pub(super) enum Destination {
     File(PathBuf),
@@ -175,23 +175,4 @@ pub fn sample_command(settings: &Settings, cell: &Cell) -> Result<String> {
         ..Options::default()
     };
     options_of(options, cell).sample_command()
-}
-
-impl Options {
-    /// The shell command that samples with these options.
-    pub fn sample_command(&self) -> Result<String> {
-        // A switch would take a separate `true` for the program's name.
-        let (switches, others): (Keys, Keys) =
-            self.to_keys()?.into_iter().partition(|(_, value)| value.is_boolean());
-        let switches = switches.iter().filter(|(_, value)| **value == true);
-        let switches: String = switches.map(|(key, _)| format!(" --{key}")).collect();
-        Ok(format!("manychain sample {}{switches}", Self::from_keys(&others)?.to_flags()?))
-    }
-}
-
-impl Model<'_> {
-    /// Whether this model, with these data, made the run that has this identity.
-    pub fn made_run(&self, identity: &str) -> bool {
-        identity.starts_with(&self.fingerprint())
-    }
 }
