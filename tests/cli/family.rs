@@ -137,3 +137,22 @@ fn beyond_two_hundred_dimensions_the_metric_learns_the_directions_that_matter() 
     // A diagonal metric would need a step some thousand times smaller.
     assert!(number(&report["scale"]) > 0.1, "{}", report["scale"]);
 }
+
+#[test]
+fn a_state_space_that_misses_its_known_answer_has_not_converged() {
+    let sandbox = Sandbox::new();
+    let proposal =
+        "proposal = [[0.5, 0.5, 0, 0], [0.5, 0, 0.5, 0], [0, 0.5, 0, 0.5], [0, 0, 0.5, 0.5]]";
+    sandbox.write(
+        "narrow.toml",
+        format!("states = [0, 0.5, 2, 3]\nweights = [1, 1, 1e-12, 5]\n{proposal}"),
+    );
+    let report = sandbox.json("sample narrow.toml --init state=1/2 --seed 1", 3);
+    assert_mentions(&report["warnings"][0], &["the weights give 2.2143"]);
+    sandbox.refused("sample narrow.toml --init mode", &["no mode"]);
+    sandbox.write(
+        "coin.toml",
+        "states = [0, 1]\nweights = [1, 1]\nproposal = [[0.5, 0.5], [0.5, 0.5]]",
+    );
+    (1..=5).for_each(|seed| drop(sandbox.json(&format!("sample coin.toml --seed {seed}"), 0)));
+}

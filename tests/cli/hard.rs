@@ -129,3 +129,27 @@ fn and_so_over_twenty_seeds() {
         println!("{right} right, {} loud: {} {}", 20 - right, case.model, case.flags);
     }
 }
+
+#[test]
+fn scouts_find_a_mode_behind_a_discrete_parameter_a_fixed_scale_or_many_dimensions() {
+    let sandbox = Sandbox::new();
+    let far = "target += log_mix(0.5, normal_lpdf(x | 0, 1), normal_lpdf(x | 30, 1));";
+    let cases = [
+        ("int<lower=1, upper=3> k;", "x ~ normal([-1, 1, 20][k], 1);", ""),
+        ("int<lower=0, upper=1> g;", "g ~ bernoulli(0.99); x ~ normal(g ? 15 : 0, 1);", ""),
+        ("int<lower=0, upper=1> coin;", far, ""),
+        ("", far, "--scale 1"),
+        ("vector[200] y;", &format!("y ~ std_normal(); {far}"), "--chains 32"),
+        (
+            "",
+            "x ~ std_normal(); target += log1p_exp(normal_lpdf(x | 6, 0.1) + 21);",
+            "--proposal prior",
+        ),
+    ];
+    for (others, model, flags) in cases {
+        sandbox
+            .write("case.stan", format!("parameters {{ real x; {others} }} model {{ {model} }}"));
+        let report = sandbox.json(&format!("sample case.stan {flags} --seed 1"), 3);
+        crate::support::assert_mentions(&report["warnings"], &["separate mode", "`x` near"]);
+    }
+}

@@ -5,7 +5,7 @@ use manychain_sampler::{HeaviestWeight, MissedMode, PILOTS, ProposalKind, Sample
 use serde::{Deserialize, Serialize};
 
 use crate::stored::Stored;
-use crate::{Model, Report, Settings, StopReason};
+use crate::{Model, Parameter, Report, Settings, StopReason};
 
 /// Up to this importance weight, any run that passes R-hat is long enough.
 const HARMLESS_WEIGHT: f64 = 10.0;
@@ -32,6 +32,8 @@ pub(crate) struct Evidence {
     pub cautions: Vec<String>,
     /// A reason why the run cannot pass with fewer draws than some number.
     pub too_short: Option<(u64, String)>,
+    /// The exact mean and sd of the first quantity, if they are known.
+    pub known: Option<(f64, f64)>,
     /// A reason why it cannot pass at all.
     pub invalid: Option<String>,
 }
@@ -45,7 +47,7 @@ impl Evidence {
         self.least_draws() == NEVER
     }
 
-    /// Adds what is known without looking at the draws.
+    /// Adds what the diagnostics could not know.
     pub fn add_to(&self, report: &mut Report) {
         if let Some((_, reason)) = self.too_short.as_ref().filter(|(n, _)| *n > report.draws as u64)
         {
@@ -53,6 +55,10 @@ impl Evidence {
         }
         if let Some(reason) = &self.invalid {
             report.object(Verdict::Invalid, reason.clone());
+        }
+        if let Some(miss) = self.known.zip(report.parameters.first()).and_then(misses_known_answer)
+        {
+            report.object(Verdict::NotConverged, miss);
         }
         report.warn_of_divergences();
         report.warnings.extend(self.cautions.iter().cloned());
@@ -90,6 +96,7 @@ pub(crate) fn gather(
             .tuned()
             .is_some_and(|tuned| tuned.tuning.proposal == ProposalKind::Hmc),
         fine_steps: sampler.tuned().is_some_and(|tuned| tuned.tuning.fine_steps),
+        known: model.known,
         derived: derived.map(|column| column.name.clone()).collect(),
         cautions,
         too_short: hopeless
@@ -98,6 +105,22 @@ pub(crate) fn gather(
             .or(light_tails),
         invalid: settings.plan().no_hastings.then(|| NO_HASTINGS.into()),
     }
+}
+
+fn misses_known_answer(((mean, sd), row): ((f64, f64), &Parameter)) -> Option<String> {
+    let Parameter { name, summary } = row;
+    // Two equally likely states leave the sd with no error of first order, so it has a floor.
+    let floor = summary.mcse_mean? * summary.mcse_mean? / sd;
+    let misses = |found: f64, exact: f64, error: f64| (found - exact).abs() > 5.0 * error;
+    let (found_mean, found_sd) = (summary.mean?, summary.sd?);
+    let is_off = misses(found_mean, mean, summary.mcse_mean?)
+        || misses(found_sd, sd, summary.mcse_sd.unwrap_or(0.0).max(3.0 * floor));
+    is_off.then(|| {
+        format!(
+            "`{name}` has mean {found_mean:.4} and sd {found_sd:.4}, but the weights give {mean:.4} and \
+             {sd:.4}, so the chains visit some states too rarely; `manychain exact` shows the chances"
+        )
+    })
 }
 
 pub(crate) const NO_HASTINGS: &str = "the Hastings correction was dropped, so an asymmetric \

@@ -42,11 +42,13 @@ pub(crate) fn to_texts(init: &Init) -> Option<Vec<String>> {
     Some(values.iter().map(|(name, value)| format!("{name}={value:?}")).collect())
 }
 
-/// Reads `a=1,S[1,2]=3`.
+/// Reads `a=1,S[1,2]=3/4`.
 fn assignments(text: &str) -> Result<Vec<(String, f64)>> {
     let read = |item: &str| {
         let (name, value) = item.rsplit_once('=')?;
-        Some((name.trim().to_owned(), value.trim().parse().ok().filter(|x: &f64| x.is_finite())?))
+        let (above, below) = value.split_once('/').unwrap_or((value, "1"));
+        let value = above.trim().parse::<f64>().ok()? / below.trim().parse::<f64>().ok()?;
+        value.is_finite().then(|| (name.trim().to_owned(), value))
     };
     split_list(text, read).or_else(|rest| {
         refuse!(

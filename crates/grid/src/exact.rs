@@ -18,7 +18,7 @@ pub struct Exact {
     pub states: Vec<Ratio>,
     /// `transition[x][y]` is the chance that a step from x ends at y.
     pub transition: Vec<Vec<Ratio>>,
-    /// With the correction, the normalised weights. Without it, `None` if the chain is reducible.
+    /// With the correction, the normalised weights. `None` if the chain is reducible.
     pub stationary: Option<Vec<Ratio>>,
     /// The mean state under that distribution.
     pub mean: Option<Ratio>,
@@ -67,10 +67,10 @@ impl StateSpace {
 
         let graph = self.graph(corrected);
         let irreducible = graph.unreachable().is_none();
-        let masses = match corrected {
-            true => Some(self.weights.clone()),
-            false => irreducible.then(|| eliminate(transition.clone(), &graph.support)),
-        };
+        let masses = irreducible.then(|| match corrected {
+            true => self.weights.clone(),
+            false => eliminate(transition.clone(), &graph.support),
+        });
         let stationary = masses.map(|masses| {
             let total = sum(masses.iter());
             Vec::from_iter(masses.into_iter().map(|mass| mass / &total))
@@ -92,9 +92,16 @@ impl StateSpace {
         })
     }
 
-    /// Refuses a chain whose draws would depend for ever on where it starts.
+    /// Refuses a chain that has nowhere to go, or whose draws would depend for ever on where it starts.
     pub fn require_irreducible(&self, corrected: bool) -> Result<(), GridError> {
-        let Some((from, to)) = self.graph(corrected).unreachable() else { return Ok(()) };
+        let graph = self.graph(corrected);
+        if let [only] = graph.support[..] {
+            let state = &self.states[only];
+            return Err(GridError(format!(
+                "only state {state} has any weight, so there is nothing to sample"
+            )));
+        }
+        let Some((from, to)) = graph.unreachable() else { return Ok(()) };
         let (from, to) = (&self.states[from], &self.states[to]);
         Err(GridError(format!(
             "the chain can never get from state {from} to state {to}, so no run can find their \

@@ -29,6 +29,17 @@ struct Offer {
 }
 
 impl StateSpace {
+    /// The mean and the sd of the state, under the weights.
+    pub fn moments(&self) -> (f64, f64) {
+        let weights = Vec::from_iter(self.weights.iter().map(float));
+        let expected = |f: &dyn Fn(f64) -> f64| {
+            let terms = self.states.iter().zip(&weights).map(|(state, w)| f(float(state)) * w);
+            terms.sum::<f64>() / weights.iter().sum::<f64>()
+        };
+        let mean = expected(&|state| state);
+        (mean, expected(&|state| (state - mean) * (state - mean)).sqrt())
+    }
+
     /// What the sampler needs to run the chain.
     pub fn simulation(&self) -> (GridTarget, GridProposal) {
         let offers = |(x, row): (usize, &Vec<Fraction>)| {

@@ -21,7 +21,7 @@ const PATH: &str = "[[0, 1, 0], [0.5, 0, 0.5], [0, 1, 0]]";
 fn a_rotation_never_moves_with_the_correction_and_circles_without() {
     let stuck = solve("[1, 1, 1]", ROTATION, true);
     assert_eq!((stuck.detailed_balance, stuck.irreducible, stuck.aperiodic), (true, false, true));
-    assert_eq!(stuck.acceptance_rate.unwrap().to_string(), "0");
+    assert_eq!((texts(&stuck.transition[0]).concat(), stuck.mean), ("100".into(), None));
     let round = solve("[1, 1, 1]", ROTATION, false);
     assert_eq!((round.detailed_balance, round.irreducible, round.aperiodic), (false, true, false));
     assert_eq!(texts(&round.stationary.unwrap()), ["1/3"; 3]);

@@ -42,7 +42,8 @@ impl Lanes {
         lanes
     }
 
-    /// Changes the shape and keeps the memory. The values are then arbitrary.
+    /// Changes the shape and keeps the memory. At the same width, the rows that stay keep their values;
+    /// the others are arbitrary.
     #[inline]
     pub fn reshape(&mut self, rows: usize, chains: usize) {
         self.groups.resize(rows * chains.div_ceil(LANE_GROUP), Group::zeroed());

@@ -194,16 +194,20 @@ impl Plan {
             }
             (self.proposal, self.shape) = (ProposalKind::Gibbs, Some(Shape::Identity));
         }
-        let needs_mode = kind == ProposalKind::Laplace
+        Ok(self)
+    }
+
+    pub(crate) fn check_mode(&self, target: &dyn Target) -> Result<(), SamplerError> {
+        let needs_mode = self.kind() == ProposalKind::Laplace
             || self.shape == Some(Shape::Laplace)
             || self.init == Init::Mode;
         if needs_mode && !target.discrete().is_empty() {
-            return unsuited(
+            return Err(SamplerError::Unsuited(
                 "a model with discrete parameters has no mode for Newton's method to find, so \
                  `laplace` and `--init mode` are not open to it",
-            );
+            ));
         }
-        Ok(self)
+        Ok(())
     }
 
     /// The shape, given or by default.

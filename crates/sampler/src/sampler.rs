@@ -12,6 +12,9 @@ use crate::{
     TargetError, Tuning,
 };
 
+/// After a shorter burn-in, chains without pilots may still be on their way to the first mode.
+const SETTLED_STEPS: u64 = 100;
+
 /// What to sample, and how.
 #[derive(Clone)]
 pub struct Problem<'a> {
@@ -32,6 +35,7 @@ impl Problem<'_> {
         } else {
             self.plan = self.plan.for_target(self.target)?;
         }
+        self.plan.check_mode(self.target)?;
         Ok(self)
     }
 }
@@ -244,6 +248,10 @@ impl<'a> Sampler<'a> {
         let recorded = chains.run(problem, steps, keep)?;
         if steps > 0 && chains.steps == chains.tuned.burn_in {
             chains.ensemble.reset_tallies();
+            if chains.tuned.pilot_steps == 0 && chains.steps >= SETTLED_STEPS {
+                chains.tuned.missed_mode =
+                    warmup::scout_from(problem.target, &chains.ensemble, problem.plan.seed);
+            }
         }
         Ok(recorded)
     }

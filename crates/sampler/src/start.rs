@@ -129,7 +129,12 @@ impl Landscape {
 }
 
 /// Uniform over each discrete coordinate's range, or as near zero as it allows.
-fn draw_discrete(target: &dyn Target, init: &Init, streams: &mut Streams, lanes: usize) -> Lanes {
+pub(crate) fn draw_discrete(
+    target: &dyn Target,
+    init: &Init,
+    streams: &mut Streams,
+    lanes: usize,
+) -> Lanes {
     let mut values = Lanes::zeros(target.discrete().len(), lanes);
     streams.uniform(values.as_mut_slice());
     for (row, range) in values.iter_rows_mut().zip(target.discrete()) {

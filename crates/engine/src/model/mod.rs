@@ -26,6 +26,8 @@ pub struct Model<'a> {
     fingerprint: u128,
     rows_used: Option<usize>,
     notices: Vec<String>,
+    /// The exact mean and sd of its one quantity, if they can be worked out.
+    pub(crate) known: Option<(f64, f64)>,
 }
 
 impl<'a> Model<'a> {
@@ -37,7 +39,14 @@ impl<'a> Model<'a> {
         let names: Vec<_> = target.columns().into_iter().map(|column| column.name).collect();
         let fingerprint = XxHash3_128::oneshot(names.join("\0").as_bytes());
         let target = Box::new(target);
-        Self { target, proposal: None, fingerprint, rows_used: None, notices: Vec::new() }
+        Self {
+            target,
+            proposal: None,
+            fingerprint,
+            rows_used: None,
+            notices: Vec::new(),
+            known: None,
+        }
     }
 
     /// Samples with this proposal, or these [`Moves`], instead of a built-in one.

@@ -38,5 +38,6 @@ pub fn load(path: &Path, options: &Options, inputs: &Inputs) -> Result<Model<'st
     let corrected = options.no_hastings != Some(true);
     space.require_irreducible(corrected).map_err(|error| in_file(path, error))?;
     let (target, proposal) = space.simulation();
-    Ok(Model::new(target).with_proposal(proposal).with_version(space.to_string()))
+    let model = Model::new(target).with_proposal(proposal).with_version(space.to_string());
+    Ok(Model { known: corrected.then(|| space.moments()), ..model })
 }

@@ -5,9 +5,9 @@
 //! spaced window at a random offset around the current value. So q(x|y) / q(y|x) = g(x) / g(y), and
 //! the ratio that the accept rule computes in full is 1.
 
-use manychain_kernel::math::{exp_in_range, splat};
+use manychain_kernel::math::{exp_in_range, ln, splat};
 use manychain_kernel::prelude::*;
-use manychain_kernel::{Lanes, dispatch, level, load, store, vector_starts};
+use manychain_kernel::{Lanes, Streams, dispatch, level, load, store, vector_starts};
 
 use crate::{Proposal, Step, Target, TargetError};
 
@@ -49,15 +49,27 @@ impl DiscreteSweep {
         let groups = target.independent_groups().into_iter();
         Self { groups: groups.map(|rows| rows.into_iter().map(member).collect()).collect() }
     }
-}
 
-impl Proposal for DiscreteSweep {
-    fn propose(&self, mut step: Step<'_>) -> Result<(), TargetError> {
+    /// Sweeps `points`, and returns minus the log chance of each lane's draws.
+    pub(crate) fn surprises(
+        &self,
+        target: &dyn Target,
+        points: &mut Lanes,
+        streams: &mut Streams,
+    ) -> Result<Vec<f64>, TargetError> {
+        let mut surprises = vec![0.0; points.width()];
+        let (scratch, log_hastings) = (&mut Vec::new(), &mut surprises.clone());
+        let surprise = Some(&mut surprises[..]);
+        self.run(Sweeping { target, candidate: points, streams, scratch, log_hastings, surprise })?;
+        Ok(surprises)
+    }
+
+    fn run(&self, mut sweeping: Sweeping<'_>) -> Result<(), TargetError> {
         for (group, members) in self.groups.iter().enumerate() {
             let size = members.iter().map(|m| (m.upper - m.lower) as i64 + 1).max().unwrap_or(0);
             if size <= MOST_EXACT {
                 let whole = Pass { count: size as usize, spacing: 1.0, is_window: false };
-                redraw(&mut step, group, members, whole)?;
+                redraw(&mut sweeping, group, members, whole)?;
                 continue;
             }
             let mut spacing = size;
@@ -65,20 +77,36 @@ impl Proposal for DiscreteSweep {
                 spacing = (spacing / REFINEMENT).max(1);
                 let window =
                     Pass { count: WINDOW as usize, spacing: spacing as f64, is_window: true };
-                redraw(&mut step, group, members, window)?;
+                redraw(&mut sweeping, group, members, window)?;
             }
         }
         Ok(())
     }
 }
 
+impl Proposal for DiscreteSweep {
+    fn propose(&self, step: Step<'_>) -> Result<(), TargetError> {
+        let Step { target, candidate, streams, scratch, log_hastings, .. } = step;
+        self.run(Sweeping { target, candidate, streams, scratch, log_hastings, surprise: None })
+    }
+}
+
+struct Sweeping<'a> {
+    target: &'a dyn Target,
+    candidate: &'a mut Lanes,
+    streams: &'a mut Streams,
+    scratch: &'a mut Vec<Lanes>,
+    log_hastings: &'a mut [f64],
+    surprise: Option<&'a mut [f64]>,
+}
+
 fn redraw(
-    step: &mut Step<'_>,
+    sweeping: &mut Sweeping<'_>,
     group: usize,
     members: &[Member],
     pass: Pass,
 ) -> Result<(), TargetError> {
-    let Step { candidate, streams, scratch, target, log_hastings, .. } = step;
+    let Sweeping { candidate, streams, scratch, target, log_hastings, surprise } = sweeping;
     let buffers = Step::many_buffers(scratch, 3 + pass.count);
     buffers.iter_mut().for_each(|buffer| buffer.reshape(members.len(), candidate.chains()));
     let [first, held, uniform, weights @ ..] = buffers else { unreachable!("there are enough") };
@@ -107,7 +135,7 @@ fn redraw(
     }
     streams.uniform(uniform.as_mut_slice());
     let choice = Choice { members, spacing: pass.spacing, first, held, uniform, weights };
-    dispatch!(level(), simd => choice.make(simd, candidate, log_hastings));
+    dispatch!(level(), simd => choice.make(simd, candidate, log_hastings, surprise));
     Ok(())
 }
 
@@ -123,7 +151,13 @@ struct Choice<'a> {
 
 impl Choice<'_> {
     #[inline(always)]
-    fn make<S: Simd>(&self, simd: S, candidate: &mut Lanes, log_hastings: &mut [f64]) {
+    fn make<S: Simd>(
+        &self,
+        simd: S,
+        candidate: &mut Lanes,
+        log_hastings: &mut [f64],
+        surprise: &mut Option<&mut [f64]>,
+    ) {
         let (zero, never) = (splat(simd, 0.0), splat(simd, f64::NEG_INFINITY));
         let (mut logs, mut sums) = ([zero; MOST_EXACT as usize], [zero; MOST_EXACT as usize]);
         let (count, width) = (self.weights.len(), candidate.width());
@@ -161,6 +195,14 @@ impl Choice<'_> {
                 }
                 store(simd, chosen * self.spacing + first, candidate.row_mut(member.row), lane);
                 store(simd, load(simd, log_hastings, lane) + (old - new), log_hastings, lane);
+                if let Some(sum) = surprise {
+                    store(
+                        simd,
+                        load(simd, sum, lane) + ln(simd, total) + (largest - new),
+                        sum,
+                        lane,
+                    );
+                }
             }
         }
     }

@@ -61,9 +61,9 @@ impl GibbsBlock {
             let mut coordinates = Vec::new();
             for name in list {
                 let refuse = |reason| SamplerError::BadBlock { name: name.clone(), reason };
-                for &coordinate in
-                    places.get(&**name).ok_or(refuse("is no parameter of the model"))?
-                {
+                for &coordinate in places.get(&**name).ok_or(refuse(
+                    "is no parameter of the model; derived and transformed ones cannot be moved",
+                ))? {
                     match is_taken.get_mut(coordinate) {
                         None => {
                             return Err(refuse(

@@ -3,6 +3,7 @@
 //! The pilots do not depend on how many chains are wanted, so a shard can repeat them and then run
 //! only its own chains.
 
+mod climbers;
 mod hamiltonian;
 mod low_rank;
 mod metric;
@@ -23,7 +24,8 @@ pub use weights::{HeaviestWeight, Tails};
 
 use crate::start::Landscape;
 use crate::{
-    Gaussian, GibbsBlock, Plan, ProposalKind, SamplerError, Shape, Target, TargetError, Tuning,
+    Ensemble, Gaussian, GibbsBlock, Plan, ProposalKind, SamplerError, Shape, Target, TargetError,
+    Tuning,
 };
 
 /// The number of pilot chains. Chain k starts where pilot k mod 32 ended.
@@ -115,6 +117,25 @@ fn independence(
         ..Tuning::ideal(ProposalKind::Laplace, shape, fit)
     };
     Ok((tuning, tails.heaviest(freedom, scale)))
+}
+
+/// In a run without pilots, scouts set out from where the first chains end their burn-in.
+pub(crate) fn scout_from(
+    target: &dyn Target,
+    ensemble: &Ensemble,
+    seed: u64,
+) -> Option<MissedMode> {
+    let position = scouts::can_search(target).then(|| ensemble.position(|block| &block.current))?;
+    let (points, chains) = (&position.points, position.points.chains());
+    let mut trace = (chains >= PILOTS).then(|| Trace::new(target.dimension(), chains, 1))?;
+    trace.push(&position, &[]);
+    let fit = trace.refit(&Gaussian::standard(target.dimension()), true)?;
+    scouts::search(
+        target,
+        &fit,
+        &Vec::from_iter((0..PILOTS).map(|k| points.lane(k).collect())),
+        seed,
+    )
 }
 
 /// The kernel of a run without pilots.

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use manychain_kernel::{Lanes, Purpose, StreamState};
 use serde::{Deserialize, Serialize};
 
-use super::hamiltonian::median;
 use super::stage::{Next, Schedule, Stage, Task};
 use super::weights::log_weights;
 use super::{MOST_DENSE, MissedMode, PILOTS, Tuned, scouts};
@@ -122,16 +121,13 @@ impl<'a> Pilots<'a> {
 
     /// Looks for other modes, unless the target knows that it has just one.
     fn scout(&self, plan: &Plan, tuned: &Tuned) -> Option<MissedMode> {
-        let target = self.target;
-        let is_open = target.mode_guesses().len() != 1 && target.discrete().is_empty();
-        if !is_open || target.dimension() > MOST_DENSE {
-            return None;
-        }
-        let trace = &self.stage.trace;
-        let kernel = tuned.tuning.fit.dense();
+        let kernel = scouts::can_search(self.target).then_some(&tuned.tuning.fit)?;
         // An independence proposal reaches what its own fit covers, wherever a pilot has stuck.
-        let fit = if tuned.heaviest.is_some() { kernel } else { trace.refit(&kernel, true)? };
-        scouts::search(target, &fit, median(trace.log_densities().to_vec()), plan.seed)
+        let fit = match tuned.heaviest.is_some() || self.target.dimension() > MOST_DENSE {
+            true => kernel.clone(),
+            false => self.stage.trace.refit(&kernel.dense(), true)?,
+        };
+        scouts::search(self.target, &fit, &self.points(), plan.seed)
     }
 
     /// Does the stage's task, given each chain's acceptance probability at this step. Step sizes

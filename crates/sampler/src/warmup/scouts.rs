@@ -1,31 +1,33 @@
-//! A search for a mode that the pilots never reached.
+//! A search for a mode that the chains never reached.
 //!
 //! R-hat sees a second mode only if some chain starts in its basin. So scouts set out from far
-//! around the pilots' fit and climb, and a summit that they find elsewhere is weighed by Laplace's
+//! around the chains' fit and climb, and a summit that they find elsewhere is weighed by Laplace's
 //! method. This can prove that a mode was missed, never that none was.
 
-use manychain_kernel::{Lanes, Purpose, StreamState, Streams};
 use serde::{Deserialize, Serialize};
 
-use super::PILOTS;
+use super::climbers::{Climbers, Held};
+use super::hamiltonian::median;
+use super::{MOST_DENSE, PILOTS};
 use crate::laplace::find_mode;
 use crate::{Gaussian, Guess, Target, TargetError};
-
-/// Scouts start at these multiples of the fit's spread, in turn.
-const SPREADS: [f64; 4] = [8.0, 32.0, 128.0, 512.0];
-const ASCENT_STEPS: usize = 40;
 
 /// Newton's method finishes this many climbs, with this many iterations each.
 const FINISHED_CLIMBS: usize = 4;
 const NEWTON_ITERATIONS: usize = 25;
 
-/// Without a gradient, the climb is by Newton's method alone, at d^2 evaluations an iteration.
+/// An iteration costs d^3. Without a gradient, the climb is by Newton's method alone, at d^2
+/// evaluations an iteration.
+const MOST_DIMENSIONS: usize = 500;
 const MOST_WITHOUT_GRADIENT: usize = 10;
 
-/// A mode counts if it could change a variance by this share.
-const NEGLIGIBLE: f64 = 1e-2;
+/// A mode this many standard deviations beyond the chains' usual distance counts if its share of the
+/// mass, times its squared distance, is this large. A far one could change a variance by 1%. A near
+/// one may have been visited, but then that product could not exceed 1 (Chebyshev).
+const FAR: (f64, f64) = (6.0, 0.01);
+const NEAR: (f64, f64) = (3.0, 2.0);
 
-/// A mode far from all the pilots.
+/// A mode that the chains do not reach.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MissedMode {
     /// The coordinate in which it lies furthest away.
@@ -36,33 +38,47 @@ pub struct MissedMode {
     pub share: f64,
 }
 
-/// `fit` describes the pilots, and `level` is their typical log density. Far from the posterior a
+/// Whether the target may have other modes, and a search for them is within reach.
+pub fn can_search(target: &dyn Target) -> bool {
+    let most = if target.has_gradient() { MOST_DIMENSIONS } else { MOST_WITHOUT_GRADIENT };
+    (1..=most).contains(&target.dimension()) && target.mode_guesses().len() != 1
+}
+
+/// `fit` describes the chains, and `settled` are some of their points. Far from the posterior a
 /// target may well fail, which only ends the search.
-pub fn search(target: &dyn Target, fit: &Gaussian, level: f64, seed: u64) -> Option<MissedMode> {
+pub fn search(
+    target: &dyn Target,
+    fit: &Gaussian,
+    settled: &[Vec<f64>],
+    seed: u64,
+) -> Option<MissedMode> {
     let dimension = target.dimension();
-    if dimension > MOST_WITHOUT_GRADIENT && !target.has_gradient() {
-        return None;
-    }
-    let is_far =
-        |point: &[f64]| fit.squared_distance(point).sqrt() > 6.0 + (dimension as f64).sqrt();
-    let mut scouts = climb(target, fit, seed).ok()?;
-    // After an ascent, a scout that is still far below the pilots is not worth following.
+    let (level, mut scouts) = explore(target, fit, settled, seed).ok()?;
+    let beyond = |point: &[f64]| fit.squared_distance(point).sqrt() - (dimension as f64).sqrt();
+    // After an ascent, a scout that is still far below the chains is not worth following.
     let floor =
         if target.has_gradient() { level - 20.0 - dimension as f64 } else { f64::NEG_INFINITY };
-    scouts.retain(|(point, log_density)| *log_density > floor && is_far(point));
-    scouts.sort_by(|a, b| b.1.total_cmp(&a.1));
-    scouts.truncate(if target.has_gradient() { FINISHED_CLIMBS } else { PILOTS });
+    scouts.retain(|scout| scout.level > floor && beyond(&scout.point) > NEAR.0);
+    scouts.sort_by(|a, b| b.level.total_cmp(&a.level));
+    scouts.truncate(match target.has_gradient() {
+        true if dimension > MOST_DENSE => 1,
+        true => FINISHED_CLIMBS,
+        false => PILOTS,
+    });
 
     // A Gaussian's typical log density is d / 2 below its peak.
     let known_mass = level + dimension as f64 / 2.0 + fit.log_volume();
-    scouts.into_iter().find_map(|(point, _)| {
+    scouts.into_iter().find_map(|Scout { mut point, surprise, .. }| {
+        let held = Held { target, values: point.split_off(dimension) };
         let mode =
-            find_mode(target, &Guess { point, basis: fit.basis() }, NEWTON_ITERATIONS).ok()?;
-        let (point, share) =
-            (&mode.fit.centre, 1.0 / (1.0 + libm::exp(known_mass - mode.log_mass())));
+            find_mode(&held, &Guess { point, basis: fit.basis() }, NEWTON_ITERATIONS).ok()?;
+        let point = &mode.fit.centre;
+        let share = 1.0 / (1.0 + libm::exp(known_mass - mode.log_mass() - surprise));
+        let counts = |(distance, weight)| {
+            beyond(point) > distance && share * fit.squared_distance(point) > weight
+        };
         let coordinate = fit.furthest_coordinate(point.iter().copied());
-        let matters = share * fit.squared_distance(point) > NEGLIGIBLE;
-        (is_far(point) && matters).then(|| MissedMode {
+        (counts(FAR) || counts(NEAR)).then(|| MissedMode {
             coordinate,
             value: point[coordinate],
             share,
@@ -70,50 +86,37 @@ pub fn search(target: &dyn Target, fit: &Gaussian, level: f64, seed: u64) -> Opt
     })
 }
 
-/// Each scout's point and log density after a steepest ascent in the fit's metric, with a step that
-/// doubles on success and is quartered on failure.
-fn climb(
+struct Scout {
+    point: Vec<f64>,
+    /// The log density of its continuous coordinates, with the discrete ones summed out.
+    level: f64,
+    /// What that sum adds to the log density of the whole point.
+    surprise: f64,
+}
+
+/// The chains' typical level, and where the scouts end. Discrete coordinates are held in the first
+/// ascent, or they would fall back in line before their own mode was reached.
+fn explore(
     target: &dyn Target,
     fit: &Gaussian,
+    settled: &[Vec<f64>],
     seed: u64,
-) -> Result<Vec<(Vec<f64>, f64)>, TargetError> {
-    let mut points = Lanes::zeros(target.dimension(), PILOTS);
-    Streams::new(&StreamState::seeded(seed, Purpose::Scouts, 0..PILOTS))
-        .normal(points.as_mut_slice());
-    fit.factor.multiply(&mut points);
-    for (row, centre) in points.iter_rows_mut().zip(&fit.centre) {
-        row.iter_mut()
-            .zip(SPREADS.iter().cycle())
-            .for_each(|(x, spread)| *x = centre + spread * *x);
+) -> Result<(f64, Vec<Scout>), TargetError> {
+    let survey = |climbers: &mut Climbers| {
+        let surprises = climbers.sweep()?;
+        let scout = |((point, log_density), surprise): ((_, f64), f64)| Scout {
+            point,
+            level: log_density + surprise,
+            surprise,
+        };
+        Ok::<Vec<_>, TargetError>(climbers.ends()?.into_iter().zip(surprises).map(scout).collect())
+    };
+    let chains = survey(&mut Climbers::at(target, settled, seed))?;
+    let mut climbers = Climbers::around(target, fit, seed);
+    climbers.ascend(fit)?;
+    if !target.discrete().is_empty() {
+        climbers.sweep()?;
+        climbers.ascend(fit)?;
     }
-    let (mut values, mut gradient) = (vec![0.0; PILOTS], points.clone());
-    if target.has_gradient() {
-        target.gradient(&points, &mut values, &mut gradient)?;
-        let (mut trial, mut trial_values, mut trial_gradient) =
-            (points.clone(), values.clone(), points.clone());
-        let mut steps = [0.25; PILOTS];
-        for _ in 0..ASCENT_STEPS {
-            fit.factor.multiply_transposed(&gradient, &mut trial);
-            fit.factor.multiply(&mut trial);
-            for (ends, starts) in trial.iter_rows_mut().zip(points.iter_rows()) {
-                ends.iter_mut()
-                    .zip(starts)
-                    .zip(steps)
-                    .for_each(|((y, x), step)| *y = x + step * *y);
-            }
-            target.gradient(&trial, &mut trial_values, &mut trial_gradient)?;
-            for (lane, step) in steps.iter_mut().enumerate() {
-                let climbed = trial_values[lane] > values[lane];
-                *step *= if climbed { 2.0 } else { 0.25 };
-                if climbed {
-                    values[lane] = trial_values[lane];
-                    points.set_lane(lane, &Vec::from_iter(trial.lane(lane)));
-                    gradient.set_lane(lane, &Vec::from_iter(trial_gradient.lane(lane)));
-                }
-            }
-        }
-    } else {
-        target.log_density(&points, &mut values)?;
-    }
-    Ok((0..PILOTS).map(|lane| points.lane(lane).collect()).zip(values).collect())
+    Ok((median(chains.iter().map(|chain| chain.level).collect()), survey(&mut climbers)?))
 }
