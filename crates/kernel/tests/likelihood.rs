@@ -210,7 +210,7 @@ fn a_lane_depends_on_nothing_but_itself() {
 #[test]
 fn a_series_has_the_same_bits_in_any_block_on_any_threads_and_levels() {
     // Few columns are summed by moments, and many by rows.
-    for (family, columns) in FAMILIES[..2].iter().flat_map(|&f| [3, 24].map(|c| (f, c))) {
+    for (family, columns) in FAMILIES[..3].iter().flat_map(|&f| [3, 24].map(|c| (f, c))) {
         let mut model = Model::new(family, 9001, columns);
         model.columns[0].fill(1.0);
         let Model { columns: matrix, reference, predictors, observations, .. } = &model;

@@ -82,7 +82,7 @@ impl Graph {
 }
 
 impl Density {
-    /// Writes each chain's log density. Near the peak of a Poisson or logistic regression, it may
+    /// Writes each chain's log density. Near the peak of a Poisson or binomial regression, it may
     /// differ from [`Self::gradient`]'s by up to 1e-6. Otherwise the two have the same bits, unless
     /// only one of them uses a fused kernel.
     pub fn log_density(&self, points: &Lanes, log_density: &mut [f64]) {

@@ -105,7 +105,8 @@ impl Expansion {
         while stages.len() < MOST_STAGES {
             candidates.retain(|candidate| candidate.expected(operations) < 0.75 * operations);
             candidates.sort_by(|a, b| a.expected(operations).total_cmp(&b.expected(operations)));
-            let mut built = candidates.iter().filter_map(|it| Some((build(it)?, it)));
+            // Rounding is known only after packing, and a higher degree hardly changes it.
+            let mut built = candidates.iter().take(2).filter_map(|it| Some((build(it)?, it)));
             let Some((series, candidate)) = built.next() else { break };
             stages.insert(0, series);
             operations = candidate.expected(operations);

@@ -85,7 +85,7 @@ impl Likelihood {
         }
     }
 
-    /// As [`new`](Self::new), for a reference at the mode. Near there, a Poisson or logistic
+    /// As [`new`](Self::new), for a reference at the mode. Near there, a Poisson or binomial
     /// [`density`](Self::density) takes a faster way that differs by less than 1e-6.
     ///
     /// `root` times its transpose must be the information at the reference, X'WX, plus a diagonal

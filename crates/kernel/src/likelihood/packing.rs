@@ -33,7 +33,7 @@ pub(super) fn groups(design: Design, responses: &Responses) -> Vec<Group> {
             Some(group) if missing > 0 => group.push(segment),
             _ => {
                 groups.push(vec![segment]);
-                missing = 16_384.max(128 * design.columns.len() as u64);
+                missing = 16_384.max(256 * design.columns.len() as u64);
             }
         }
         missing = missing.saturating_sub(operations);

@@ -6,13 +6,16 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::taylor::{Cumulant, DEGREES, MOST_DEGREE};
+use super::taylor::{Bounds, Cumulant, DEGREES, Series};
 use super::{Design, Responses};
 use crate::Lanes;
 use crate::triangular::Factor;
 
 /// The rows that are whitened at once in a survey.
 const CHUNK: usize = 256;
+
+/// With many columns, only this many rows stay in cache while they are solved for.
+const PIECE: usize = 32;
 
 /// The radius grows until some row's predictor can shift by this much, which loosens no bound much.
 const FREE_REACH: f64 = 0.5;
@@ -25,7 +28,7 @@ pub(super) struct Whitened<'a> {
     /// The length of theta beyond which no bound is claimed.
     pub radius: f64,
     /// For each of [`DEGREES`], the truncation bound at a unit theta along every row at once.
-    truncations: [f64; DEGREES.len()],
+    truncations: Bounds,
 }
 
 impl<'a> Whitened<'a> {
@@ -45,7 +48,7 @@ impl<'a> Whitened<'a> {
         let longest = squares.par_iter().copied().reduce(|| 1e-30, f64::max).sqrt();
         this.radius = radius.max(FREE_REACH / longest);
         let survey = |(at, squares): (usize, &[f64])| {
-            let mut sums = [0.0; DEGREES.len()];
+            let mut sums = Bounds::default();
             for (row, &square) in (at * CHUNK..).zip(squares) {
                 let mut power = square * square;
                 for (sum, bound) in sums.iter_mut().zip(this.bounds(row, square)) {
@@ -72,6 +75,15 @@ impl<'a> Whitened<'a> {
     /// The z of some rows, one in each lane.
     pub fn rows(&self, rows: Range<usize>) -> Lanes {
         let mut whitened = Lanes::zeros(self.columns(), rows.len());
+        if rows.len() > PIECE && self.columns() > PIECE {
+            for first in rows.clone().step_by(PIECE) {
+                let piece = self.rows(first..rows.end.min(first + PIECE));
+                for (to, from) in whitened.iter_rows_mut().zip(piece.iter_rows()) {
+                    to[first - rows.start..][..from.len()].copy_from_slice(from);
+                }
+            }
+            return whitened;
+        }
         for (to, from) in whitened.iter_rows_mut().zip(self.design.columns) {
             to[..rows.len()].copy_from_slice(&from[rows.clone()]);
         }
@@ -80,9 +92,8 @@ impl<'a> Whitened<'a> {
     }
 
     /// The coefficients of a row's log-likelihood in d, by power, from the square to `degree`.
-    pub fn series(&self, row: usize, degree: usize) -> [f64; MOST_DEGREE + 1] {
-        let size = self.responses.pools()[row].size;
-        self.cumulant.series(self.design.predictors[row], degree).map(|term| -size * term)
+    pub fn series(&self, row: usize, degree: usize) -> Series {
+        self.cumulant.row_series(self.design.predictors[row], self.responses.pools()[row], degree)
     }
 
     /// Within the radius, the series of a row whose |z|^2 is `square` errs by at most this times
@@ -91,10 +102,9 @@ impl<'a> Whitened<'a> {
         self.bounds(row, square)[position(degree)]
     }
 
-    fn bounds(&self, row: usize, square: f64) -> [f64; DEGREES.len()] {
-        let (predictor, size) = (self.design.predictors[row], self.responses.pools()[row].size);
-        let bounds = self.cumulant.remainder_bounds(predictor, square.sqrt() * self.radius);
-        bounds.map(|bound| (size * bound).max(1e-60))
+    fn bounds(&self, row: usize, square: f64) -> Bounds {
+        let (predictor, pool) = (self.design.predictors[row], self.responses.pools()[row]);
+        self.cumulant.row_bounds(predictor, pool, square.sqrt() * self.radius)
     }
 
     /// The mean over directions of the bound on all rows' errors, at a theta of the given `length`.

@@ -1,16 +1,18 @@
-//! The series that Poisson and logistic densities take near the mode.
+//! The series that Poisson and binomial densities take near the mode.
 
 use manychain_regression::{Family, Prior};
 use manychain_sampler::Target;
 
-use crate::{LOGIT, Random, densities, gradients, normal, with_prior};
+use crate::{LOGIT, PROBIT, Random, densities, gradients, normal, with_prior};
 
 #[test]
 fn it_stays_within_its_bound_on_many_designs() {
     let mut expanded = 0;
-    for seed in 0..96 {
+    for (seed, binomial) in
+        (0..96).map(|seed| (seed, LOGIT)).chain((1..96).step_by(2).map(|seed| (seed, PROBIT)))
+    {
         let mut random = Random::new(seed as u64);
-        let family = [Family::Poisson, LOGIT][seed % 2];
+        let family = [Family::Poisson, binomial][seed % 2];
         let (rows, columns) = ([150, 700, 4000][seed / 2 % 3], [1, 2, 5, 14][seed / 6 % 4]);
         let mut data = random.data(family, rows, columns);
         // Offsets keep the rows distinct even under an intercept alone.
@@ -18,7 +20,7 @@ fn it_stays_within_its_bound_on_many_designs() {
         let mut prior = Prior::Flat;
         match seed / 24 {
             1 => data.columns[columns - 1].iter_mut().for_each(|x| *x = libm::exp(*x)),
-            2 if family == LOGIT => {
+            2 if family == binomial => {
                 data.trials = Some(vec![1e4; rows]);
                 data.response.iter_mut().for_each(|y| *y = 20.0 + 300.0 * *y);
             }
@@ -38,25 +40,26 @@ fn it_stays_within_its_bound_on_many_designs() {
             expanded += usize::from(value != exact);
         }
     }
-    assert!(expanded > 96 * 256 / 4, "only {expanded} points tested the expansion");
+    assert!(expanded > 144 * 256 / 4, "only {expanded} points tested the expansion");
 }
 
 #[test]
 fn tall_data_cost_less_than_an_operation_a_row_and_stay_within_the_bound() {
     let (rows, mut largest_error) = (40_000, 0.0_f64);
-    for seed in 0..30 {
+    for seed in 0..45 {
         let mut random = Random::new(seed as u64);
-        let (family, columns) = ([Family::Poisson, LOGIT][seed % 2], [2, 4, 6][seed / 2 % 3]);
+        let (family, columns) =
+            ([Family::Poisson, LOGIT, PROBIT][seed % 3], [2, 4, 6][seed / 3 % 3]);
         let mut data = random.data(family, rows, columns);
         let last = &mut data.columns[columns - 1];
-        match seed / 6 {
+        match seed / 9 {
             1 => last.iter_mut().for_each(|x| *x = 1.7e9 + 1e4 * *x),
             2 => last.iter_mut().for_each(|x| *x = f64::from(*x > 2.0)),
             3 => data.columns[0] = random.normals(rows),
             4 => data.columns[0].fill(-3.0),
             _ => {}
         }
-        let prior = if seed / 6 == 4 { normal(0.01) } else { Prior::Flat };
+        let prior = if seed / 9 == 4 { normal(0.01) } else { Prior::Flat };
         let model = with_prior(data, family, prior);
         assert!(model.operations() < rows as u64, "seed {seed}: {}", model.operations());
         let guess = &model.mode_guesses()[0];
@@ -73,7 +76,9 @@ fn tall_data_cost_less_than_an_operation_a_row_and_stay_within_the_bound() {
 
 #[test]
 fn it_serves_a_random_walk_and_a_lane_does_not_depend_on_its_block() {
-    for (family, rows, columns) in [(Family::Poisson, 1000, 8), (LOGIT, 10_000, 25)] {
+    for (family, rows, columns) in
+        [(Family::Poisson, 1000, 8), (LOGIT, 10_000, 25), (PROBIT, 10_000, 25)]
+    {
         let mut random = Random::new(1);
         let model = with_prior(random.data(family, rows, columns), family, normal(2.5));
         let guess = &model.mode_guesses()[0];

@@ -1,7 +1,7 @@
 //! A kernel's likelihood for a matrix of linear forms, measured from its peak where that pays.
 
 use manychain_kernel::likelihood::{
-    Design, Family, Likelihood, Link, Observation, Responses, ln_factorial,
+    Design, Family, Likelihood, Observation, Responses, ln_factorial,
 };
 use manychain_kernel::triangular::Factor;
 use manychain_regression::{Data, Prior, Regression};
@@ -62,9 +62,9 @@ pub(super) fn likelihood(
     (likelihood, constant)
 }
 
-/// Only Poisson and logistic likelihoods, which have one observation for each row, gain from a peak.
+/// Only Poisson and binomial likelihoods, which have one observation for each row, gain from a peak.
 pub(super) fn seeks_peak(family: Family, rows: usize, columns: usize) -> bool {
-    matches!(family, Family::Poisson | Family::Binomial(Link::Logit))
+    matches!(family, Family::Poisson | Family::Binomial(_))
         && (1..=MOST_COLUMNS.min(rows / ROWS_PER_COLUMN)).contains(&columns)
 }
 
