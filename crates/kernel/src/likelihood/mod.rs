@@ -15,6 +15,7 @@ mod gaussian;
 mod logit;
 mod moments;
 mod negative_binomial;
+mod outliers;
 mod packing;
 mod poisson;
 mod probit;
@@ -127,7 +128,7 @@ impl Likelihood {
     /// Tries the expansion's stages from `stage` on, and then the exact terms.
     fn density_from(&self, stage: usize, points: &Lanes, values: &mut [f64]) {
         let Some(expansion) = self.expansion.as_ref().filter(|it| stage < it.stages()) else {
-            return copy_start(&self.sums(points, false), values);
+            return copy_start(&self.sums(&self.query(points), false), values);
         };
         let far = expansion.density(stage, &self.query(points), values);
         if !far.is_empty() {
@@ -143,7 +144,7 @@ impl Likelihood {
 
     /// Writes each lane's value and gradient, always in double precision.
     pub fn gradient(&self, points: &Lanes, values: &mut [f64], gradient: &mut Lanes) {
-        let (sums, width) = (self.sums(points, true), points.width());
+        let (sums, width) = (self.sums(&self.query(points), true), points.width());
         copy_start(&sums[..width], values);
         let (slopes, dispersion_slope) =
             gradient.as_mut_slice().split_at_mut(self.reference.len() * width);
@@ -151,16 +152,24 @@ impl Likelihood {
         copy_start(&sums[DISPERSION_SLOPE * width..], dispersion_slope);
     }
 
+    /// The value and the gradient at the reference.
+    fn tangent(&self) -> (f64, Vec<f64>) {
+        let point = Lanes::from_points(&[&self.reference]);
+        let (mut value, mut gradient) = ([0.0], point.clone());
+        self.gradient(&point, &mut value, &mut gradient);
+        (value[0], gradient.lane(0).collect())
+    }
+
     fn query<'a>(&'a self, points: &'a Lanes) -> Query<'a> {
         Query { level: self.level, points, reference: &self.reference }
     }
 
-    fn sums(&self, points: &Lanes, gradient: bool) -> Vec<f64> {
-        let (query, width) = (self.query(points), points.width());
+    fn sums(&self, query: &Query, gradient: bool) -> Vec<f64> {
+        let (points, width) = (query.points, query.points.width());
         let rows = if gradient { FIRST_SLOPE + self.reference.len() } else { 1 };
         let operations = self.operations * width as u64 * (1 + u64::from(gradient));
         let add = |segment: &Segment, sums: &mut [f64]| {
-            (if gradient { segment.gradient } else { segment.density })(segment, &query, sums);
+            (if gradient { segment.gradient } else { segment.density })(segment, query, sums);
         };
         let mut sums =
             sum_segments(&self.groups, operations, rows * width, |group, sums| match &group[..] {

@@ -23,6 +23,9 @@ const NORMAL_ZEROS: [[f64; 2]; 2] = [[1.915_991, 7.93], [3.078, 14.48]];
 /// Below this, the recurrence for the series of ln Phi loses too many digits.
 const LEAST_PROBIT: f64 = -15.0;
 
+/// Rows are scaled by a root of their bound, so it must not vanish.
+pub(super) const LEAST_BOUND: f64 = 1e-60;
+
 /// Coefficients by power.
 pub(super) type Series = [f64; MOST_DEGREE + 1];
 
@@ -73,7 +76,7 @@ impl Cumulant {
     /// For each degree, a number c such that a row's series errs by at most c d^(degree + 1) for any
     /// shift d within `reach`.
     pub fn row_bounds(self, predictor: f64, pool: Pool, reach: f64) -> Bounds {
-        let mut sums = [1e-60; DEGREES.len()];
+        let mut sums = [LEAST_BOUND; DEGREES.len()];
         for (weight, sign) in self.parts(pool) {
             let bounds = self.bounds(sign * predictor, reach);
             sums.iter_mut().zip(bounds).for_each(|(sum, bound)| *sum += weight.abs() * bound);

@@ -75,6 +75,28 @@ fn tall_data_cost_less_than_an_operation_a_row_and_stay_within_the_bound() {
 }
 
 #[test]
+fn a_few_rows_of_great_leverage_do_not_spoil_it() {
+    for family in [Family::Poisson, LOGIT, PROBIT] {
+        for (rows, columns, operations_per_row) in [(40_000, 4, 1), (20_000, 24, 22)] {
+            let mut random = Random::new(3);
+            let mut data = random.data(family, rows, columns);
+            // A level with four rows, two of which are events.
+            data.columns[columns - 1] = (0..rows).map(|row| f64::from(row < 4)).collect();
+            data.response[..4].copy_from_slice(&[0.0, 1.0, 1.0, 0.0]);
+            let model = with_prior(data, family, normal(5.0));
+            assert!(model.operations() < (rows * operations_per_row) as u64, "{family:?}");
+            let guess = &model.mode_guesses()[0];
+            let points: Vec<_> = (0..64).map(|_| random.near(guess, 1.1)).collect();
+            let (values, (exact, _)) = (densities(&model, &points), gradients(&model, &points));
+            let errors = values.iter().zip(exact).map(|(value, exact)| (value - exact).abs());
+            assert!(errors.clone().all(|error| error < 1e-6), "{family:?}, {columns} columns");
+            assert!(errors.filter(|&error| error > 0.0).count() > 32, "{family:?}, {columns}");
+            assert_eq!(densities(&model, &points[5..14]), values[5..14]);
+        }
+    }
+}
+
+#[test]
 fn it_serves_a_random_walk_and_a_lane_does_not_depend_on_its_block() {
     for (family, rows, columns) in
         [(Family::Poisson, 1000, 8), (LOGIT, 10_000, 25), (PROBIT, 10_000, 25)]
