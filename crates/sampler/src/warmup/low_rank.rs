@@ -10,7 +10,7 @@ use super::metric::{as_matrix, eigen, geometric_root};
 const MOST_DIRECTIONS: usize = 24;
 const SUBSPACE_ITERATIONS: usize = 2;
 
-/// A direction is worth its cost if it changes a length by this factor.
+/// A direction is worth its cost if it changes a length this many times more than the rest need.
 const LEAST_STRETCH: f64 = 1.5;
 
 /// The metric with this diagonal, for centred draws and their gradients.
@@ -38,11 +38,16 @@ pub(super) fn fit(diagonal: Vec<f64>, mut draws: Lanes, mut gradients: Lanes) ->
     let root = geometric_root(&draws, &gradients)?;
     let within = eigen(&root * root.transpose())?;
     let directions: DMatrix<f64> = basis * within.eigenvectors;
+    let size = |variance: f64| variance.max(1.0 / variance).sqrt();
+    // The directions that were not looked at may be nearly as bad as the mildest that was.
+    let mildest =
+        within.eigenvalues.iter().map(|&variance| size(variance)).fold(f64::MAX, f64::min);
+    let least = LEAST_STRETCH * if rank < diagonal.len() { mildest } else { 1.0 };
     let stretches = directions.column_iter().zip(within.eigenvalues.iter()).filter_map(
-        |(direction, variance)| {
-            let factor = variance.sqrt();
-            let matters = factor.is_normal() && factor.max(1.0 / factor) > LEAST_STRETCH;
-            matters.then(|| Stretch { direction: direction.iter().copied().collect(), factor })
+        |(direction, &variance)| {
+            let direction = direction.iter().copied().collect();
+            (variance.is_normal() && size(variance) > least)
+                .then(|| Stretch { direction, factor: variance.sqrt() })
         },
     );
     Some(Factor::LowRank { diagonal, stretches: stretches.collect() })
