@@ -100,6 +100,9 @@ fn expressions_see_whole_variables_ints_and_odd_names() {
         ("`odd name` + Sepal.Length", &[("`odd name` + Sepal.Length", 11.0)]),
         ("part[2] + lp__", &[("part[2] + lp__", 7.5)]),
         ("is_nan(gap)", &[("is_nan(gap)", 0.01)]),
+        ("1 < k && k <= 3", &[("1 < k && k <= 3", 0.5)]),
+        ("(k > 1) == (k != 1)", &[("(k > 1) == (k != 1)", 1.0)]),
+        ("k > 1 ? k < 2 : k < 3", &[("k > 1 ? k < 2 : k < 3", 0.5)]),
         ("v", &[]),
     ];
     let flags = cases.iter().flat_map(|&(expression, _)| ["--derive", expression]);
@@ -125,6 +128,9 @@ fn a_mistake_is_marked_in_the_users_own_text() {
         ("v[k + 1]", "^^^^^^^^", "`--derive ''`"),
         ("v > 0", "^^^^^", "name one element"),
         ("k >", "   ^", "ends too soon"),
+        ("0.4<k<0.6", "     ^", "`a < b && b < c`"),
+        ("3 >= abs(k) >= 1", "            ^^", "&&"),
+        ("exp(k == 1 != 0)", "           ^^", "&&"),
         ("k = 1", "  ^", "`==`"),
         ("(k", "^", "never closed"),
         ("k), (k", " ^", "closes nothing"),
@@ -152,6 +158,19 @@ fn a_bad_expression_is_refused_before_any_sampling() {
         &["stored"],
     );
     assert!(!sandbox.path("run").exists());
+}
+
+#[test]
+fn what_keep_left_out_is_blamed_on_it() {
+    let sandbox = Sandbox::new();
+    let schools = "sample @eight_schools.stan --data @eight_schools.json --seed 1 --chains 8";
+    let error = &sandbox.json(&format!("{schools} --keep mu --derive tau"), 1)["error"];
+    assert_mentions(error, &["`tau`", "`--keep`"]);
+    assert!(!error.to_string().contains("did you mean"), "{error}");
+
+    let two = format!("{schools} --draws 20 --keep theta[1],theta[2]");
+    sandbox.sampled(&format!("{two} --derive 'theta[1] - theta[2]' --out run"));
+    sandbox.refused("summary run --derive 'mean(theta)'", &["all of `theta`", "`--keep`"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, TOLERANCE, assert_moments, number, parameter};
+use crate::support::{Sandbox, TOLERANCE, assert_mentions, assert_moments, number, parameter};
 
 const CHANGE_POINT_SUMMED_OUT: &str = "data { int T; array[T] int count; }
 parameters { real<lower=0> early; real<lower=0> late; }
@@ -101,4 +101,31 @@ fn a_start_and_a_point_may_name_a_discrete_value() {
     let report = sandbox.json("sample k.stan --init k=3 --seed 1", 0);
     assert_moments(&report, "x", 2.0, (5.0f64 / 3.0).sqrt());
     sandbox.refused("sample k.stan --init k=4", &["k is 4", "at most 3"]);
+}
+
+#[test]
+fn a_discrete_parameter_must_leave_the_value_that_init_gave() {
+    let sandbox = Sandbox::new();
+    let program = |bounds: &str, model: &str| {
+        let parameters = format!("real m; array[2] int<{bounds}> k;");
+        let text = format!("parameters {{ {parameters} }} model {{ m ~ std_normal(); {model} }}");
+        sandbox.write("k.stan", text);
+    };
+    let sample = "sample k.stan --seed 1 --chains 32";
+    program("lower=1, upper=2", "if (k[1] != k[2]) reject(\"apart\");");
+    for (init, out) in [("0", "zero"), ("k[1]=2,k[2]=2", "named")] {
+        let report = sandbox.json(&format!("{sample} --init {init} --out {out}"), 3);
+        assert_eq!(report["stop_reason"], "no_progress");
+        for report in [report, sandbox.json(&format!("summary {out}"), 3)] {
+            assert_mentions(&report["warnings"][0], &["k[1] and k[2] never left", "of `--init`"]);
+        }
+    }
+
+    program("lower=1, upper=2", "target += 100 * sum(k);");
+    for flags in ["", "--init 0"] {
+        let report = sandbox.json(&format!("{sample} {flags}"), 0);
+        assert_mentions(&report["warnings"], &["k[1] and k[2]", "bounds and prior"]);
+    }
+    program("lower=1, upper=1", "");
+    sandbox.json(&format!("{sample} --init 0"), 0);
 }

@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use manychain::kernel::{Purpose, StreamState, Streams};
 
-use crate::support::{SMALL, Sandbox, assert_mentions, assert_moments, copy_folder, number};
+use crate::support::{
+    SMALL, Sandbox, TOLERANCE, assert_mentions, assert_moments, copy_folder, number, parameter,
+};
 
 /// Independent standard normal draws as CSV, chain after chain, with `edit` applied to each.
 fn normal_draws(chains: usize, edit: impl Fn(usize, usize, f64) -> f64) -> String {
@@ -125,6 +127,10 @@ fn cmdstan_files_are_chains_without_their_warm_up() {
     assert_eq!(sandbox.sampled("summary b.csv")["draws"], 520);
 
     let row = "# \n#  Elapsed";
+    sandbox.write("c.csv", cmdstan(7, 0, 499).replace(row, &format!("0,1,0,0,11,NaN\n{row}")));
+    assert_mentions(&sandbox.json("summary a.csv c.csv", 0)["warnings"], &["S[2,1] (NaN"]);
+    sandbox.write("c.csv", cmdstan(7, 0, 499).replace(row, &format!("NaN,1,0,0,11,21\n{row}")));
+    assert_eq!(sandbox.json("summary a.csv c.csv", 3)["verdict"], "invalid");
     sandbox.write("c.csv", cmdstan(7, 0, 499).replace(row, &format!("0,1,0,NaN,+inf,-inf\n{row}")));
     let warnings = &sandbox.json("summary a.csv c.csv", 3)["warnings"];
     assert_mentions(
@@ -183,4 +189,48 @@ fn the_table_prints_as_text_csv_and_markdown() {
         &printed("--format markdown"),
         &["\n| x \\> 6 \\|\\| fmin", "\n\nVerdict: converged"],
     );
+}
+
+#[test]
+fn the_bias_of_a_shared_start_fails_a_run_or_lengthens_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.stan", "parameters { real x; } model { x ~ std_normal(); }");
+    let line = "sample x.stan --seed 1 --proposal gibbs --scale 2.4 --init x=3 --chains 2048";
+    let short = sandbox.json(&format!("{line} --warmup 0 --draws 600"), 3);
+    assert_mentions(&short["warnings"][0], &["drift", "longer warm-up"]);
+    assert_moments(&sandbox.json(&format!("{line} --warmup 100 --draws 600"), 0), "x", 0.0, 1.0);
+
+    let line = "sample @grid.toml --seed 1 --warmup 0 --init state=0.25 --chains 4096";
+    let report = sandbox.json(line, 0);
+    let state = parameter(&report, "state");
+    let z = (number(&state["mean"]) - 95.0 / 154.0) / number(&state["mcse_mean"]);
+    assert!(z.abs() < TOLERANCE, "{state}");
+}
+
+#[test]
+fn a_run_that_gave_up_or_cannot_pass_is_not_told_to_go_on() {
+    let sandbox = Sandbox::new();
+    let spike = "x ~ std_normal(); target += log_sum_exp(0, normal_lpdf(x | 6, 0.1) + 21);";
+    let modes = "target += log_mix(0.5, normal_lpdf(x | 0, 1), normal_lpdf(x | 30, 1));";
+    let improper = "if (g) x ~ std_normal();";
+    for (out, more, model, flags, remedy) in [
+        ("spike", "", spike, "", "separate mode"),
+        ("modes", "", modes, "", "rule it out"),
+        ("brief", "", modes, "--draws 8", "rule it out"),
+        (
+            "flat",
+            "real m; int<lower=0, upper=1> g;",
+            &format!("m ~ std_normal(); {improper}"),
+            "--chains 64",
+            "improper",
+        ),
+    ] {
+        sandbox.write("x.stan", format!("parameters {{ real x; {more} }} model {{ {model} }}"));
+        let sampled = sandbox.json(&format!("sample x.stan --seed 1 {flags} --out {out}"), 3);
+        for report in [sampled, sandbox.json(&format!("summary {out}"), 3)] {
+            let said = report["warnings"].to_string();
+            assert_mentions(&said, &[remedy]);
+            assert!(!said.contains("run longer") && !said.contains("--thin"), "{said}");
+        }
+    }
 }

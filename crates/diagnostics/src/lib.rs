@@ -18,6 +18,7 @@
 
 mod autocovariance;
 mod draws;
+mod drift;
 mod ess;
 mod fft;
 mod histogram;
@@ -43,6 +44,7 @@ pub use summary::{
     summarize,
 };
 pub use verdict::{Criteria, Judgement, MAX_RHAT, Quantity, Role, Verdict, judge};
+pub use warnings::withdraw_run_longer;
 
 /// Below this many draws, work is not worth sharing between threads.
 const LEAST_SHARED: usize = 1 << 15;

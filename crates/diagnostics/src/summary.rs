@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::drift::drift;
 use crate::ess::{MIN_ITERATIONS, effective_size};
 use crate::histogram::histogram;
 use crate::indicator::indicator_ess;
@@ -85,6 +86,8 @@ pub struct Findings {
     pub(crate) mostly_frozen: bool,
     /// `None` without start groups of several chains.
     pub(crate) groups_disagree: Option<bool>,
+    /// The change from start to end that the chains share, in standard errors.
+    pub(crate) drift: f64,
     pub(crate) undefined: Option<Undefined>,
     pub(crate) rare: Option<Rare>,
 }
@@ -247,6 +250,7 @@ fn add_rank_figures(
     };
     let of_scores = || {
         ranks.bulk_scores(draws, series);
+        summary.findings.drift = drift(series);
         let (holds, bulk) = (stragglers::longest_holds(series), series.centre());
         (effective_size(series, &bulk), holds, bulk)
     };

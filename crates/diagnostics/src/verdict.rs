@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::drift::{bias, most_drift};
 use crate::ess::MIN_ITERATIONS;
 use crate::stragglers::Symptom;
 use crate::{Summary, warnings};
@@ -40,6 +41,8 @@ pub enum Role {
     Parameter,
     /// Sampled and discrete: it may be constant, or stay put in a chain, with a warning.
     Discrete,
+    /// Discrete, and set to this value in every chain at the start: it must not keep it.
+    StartedAt(i32),
     /// Computed from the parameters: it may be constant or NaN, with a warning.
     Derived,
     /// Asked of the stored draws: it may be constant, stay put or not be finite, with a warning.
@@ -78,7 +81,11 @@ impl Quantity<'_> {
 
     /// Whether a chain that holds one value for long, or spreads differently, only warns.
     fn may_stay_put(&self) -> bool {
-        matches!(self.role, Role::Discrete | Role::Question)
+        matches!(self.role, Role::Discrete | Role::StartedAt(_) | Role::Question)
+    }
+
+    fn never_left_its_start(&self) -> bool {
+        matches!(self.role, Role::StartedAt(start) if self.summary.q50 == Some(f64::from(start)))
     }
 
     /// Whether it fails only by a few excursions from one value, whose share is known well enough.
@@ -128,6 +135,8 @@ pub struct Judgement {
     /// Whether start groups that differ, or chains that stay stuck, say that running longer is
     /// unlikely to help.
     pub chains_disagree: bool,
+    /// If the run fails only because its chains drift together, their start's bias in MCSEs.
+    pub start_bias: Option<f64>,
 }
 
 impl Judgement {
@@ -151,6 +160,8 @@ pub fn judge(quantities: &[Quantity], criteria: &Criteria) -> Judgement {
     let short = take(&mut rest, |q| q.summary.findings.iterations < MIN_ITERATIONS);
     let mut constant = take(&mut rest, |q| q.summary.rhat.is_none());
     let unmoved = take(&mut constant, |q| q.role == Role::Parameter);
+    let pinned = take(&mut constant, Quantity::never_left_its_start);
+    let settled = take(&mut constant, |q| matches!(q.role, Role::Discrete | Role::StartedAt(_)));
     constant.retain(|q| q.role != Role::LogDensity);
 
     // Something else must show that the chains mix.
@@ -166,21 +177,41 @@ pub fn judge(quantities: &[Quantity], criteria: &Criteria) -> Judgement {
             .filter_map(|q| q.summary.rhat)
             .reduce(f64::max),
         least_ess: rest.iter().chain(&invalid).filter_map(Quantity::least_ess).reduce(f64::min),
-        chains_disagree: false,
+        chains_disagree: !unmoved.is_empty() || !pinned.is_empty(),
+        start_bias: None,
     };
     judgement.report(Invalid, warnings::non_finite(&invalid, criteria));
     judgement.report(NotConverged, warnings::too_few_draws(&short));
     judgement.report(NotConverged, warnings::unmoved(&unmoved));
+    judgement.report(NotConverged, warnings::pinned(&pinned));
     if rest.is_empty() && judgement.verdict == Converged {
         judgement.report(NotConverged, [warnings::NOTHING_VARIES.to_owned()]);
     }
     judge_mixing(&rest, criteria, &mut judgement);
+    // Chains that have not mixed drift too, but a longer warm-up is not their remedy.
+    if judgement.verdict == Converged {
+        judge_drift(&rest, &mut judgement);
+    }
     judgement.report(Converged, warnings::undefined(&undefined, criteria));
     judgement.report(Converged, warnings::rare(&rare));
     rest.retain(|q| q.role != Role::LogDensity);
     judgement.report(Converged, warnings::heavy_tails(&rest));
+    judgement.report(Converged, warnings::settled(&settled));
     judgement.report(Converged, warnings::constant(&constant));
+    if judgement.verdict == Invalid || judgement.chains_disagree {
+        for warning in &mut judgement.warnings {
+            warnings::withdraw_run_longer(warning);
+        }
+    }
     judgement
+}
+
+fn judge_drift(quantities: &[Quantity], judgement: &mut Judgement) {
+    let (most, drift) = (most_drift(quantities.len()), |q: &Quantity| q.summary.findings.drift);
+    let mut drifting = take(&mut quantities.to_vec(), |q| drift(q) > most);
+    drifting.sort_by(|a, b| drift(b).total_cmp(&drift(a)));
+    judgement.start_bias = drifting.first().map(drift).map(bias);
+    judgement.report(Verdict::NotConverged, warnings::drift(&drifting));
 }
 
 /// The checks of quantities that are finite and vary.
@@ -200,7 +231,7 @@ fn judge_mixing(quantities: &[Quantity], criteria: &Criteria, judgement: &mut Ju
     let (stragglers, tolerated): (Vec<_>, Vec<_>) = (quantities.iter())
         .flat_map(|q| q.summary.findings.stragglers.iter().map(move |chain| (chain, q)))
         .partition(|(chain, q)| chain.symptom == Symptom::Apart || !q.may_stay_put());
-    judgement.chains_disagree = !frozen.is_empty()
+    judgement.chains_disagree |= !frozen.is_empty()
         || !disagreeing.is_empty()
         || stragglers.iter().any(|(chain, _)| chain.lasting);
     let lines = (warnings::mostly_frozen(&frozen).into_iter())

@@ -3,11 +3,12 @@
 
 use std::collections::BTreeMap;
 
+use crate::drift::bias;
 use crate::ess::MIN_ITERATIONS;
 use crate::stragglers::{Straggler, Symptom};
 use crate::summary::Occurrences;
 use crate::tails::Undefined;
-use crate::{Criteria, MAX_RHAT, Quantity};
+use crate::{Criteria, MAX_RHAT, Quantity, Role};
 
 /// Culprits named in one warning; the rest are counted.
 const NAMED: usize = 3;
@@ -18,11 +19,38 @@ const CHECK_MOVES: &str = "check the starting points and the model's bounds, and
 pub(crate) const NOTHING_VARIES: &str = "no quantity varies, so nothing shows that the chains \
                                          moved; check the sampler and which columns were kept";
 
+// Every piece of advice that asks for more draws.
+const LONGER: &str = "; run longer";
+const TOO_SHORT: &str = "; the run is too short: run longer";
+const STARTS_AGREE: &str =
+    "; chains from different starts agree, so the run is too short: run longer";
+const UNMIXED: &str =
+    "; the chains have not mixed: run longer, and if R-hat stays high look for several modes";
+const HELD: &str =
+    "; run longer, and if it recurs try a smaller step or a proposal with heavier tails";
+const FEW_VISITS: &str = "; for the chance of those to more than its MCSE, run longer";
+
+/// Cuts from a warning any advice to run longer, for a run that this would not help. Returns
+/// whether it had such advice, and so is left with none.
+pub fn withdraw_run_longer(warning: &mut String) -> bool {
+    let advice = [LONGER, TOO_SHORT, STARTS_AGREE, UNMIXED, HELD, FEW_VISITS];
+    let finding = advice.iter().find_map(|advice| warning.strip_suffix(advice)).map(str::len);
+    finding.inspect(|&length| warning.truncate(length)).is_some()
+}
+
 pub(crate) fn non_finite(quantities: &[Quantity], criteria: &Criteria) -> Option<String> {
     let culprits = list(quantities, |q| places(q, criteria))?;
+    let may_be_derived = |q: &Quantity| q.role == Role::Unknown && q.summary.findings.nan.is_some();
+    let doubt = match quantities.iter().any(may_be_derived) {
+        true => {
+            ". These draws do not say which columns are derived, where a NaN is harmless; \
+                 leave such columns out to have the rest judged"
+        }
+        false => "",
+    };
     Some(format!(
         "draws are not finite for {culprits}; more draws cannot help: look for overflow, a \
-         missing bound or an improper posterior"
+         missing bound or an improper posterior{doubt}"
     ))
 }
 
@@ -37,7 +65,7 @@ pub(crate) fn undefined(quantities: &[Quantity], criteria: &Criteria) -> Option<
 pub(crate) fn rare(quantities: &[Quantity]) -> Option<String> {
     Some(format!(
         "over 95% of the draws have one value in {}, so R-hat and ESS rest on a few visits to \
-         others and do not count; for the chance of those to more than its MCSE, run longer",
+         others and do not count{FEW_VISITS}",
         names(quantities)?
     ))
 }
@@ -46,12 +74,36 @@ pub(crate) fn too_few_draws(quantities: &[Quantity]) -> Option<String> {
     let draws = quantities.first()?.summary.findings.iterations;
     Some(format!(
         "the run is too short to judge: the checks need {MIN_ITERATIONS} draws per chain and it \
-         has {draws}; run longer"
+         has {draws}{LONGER}"
     ))
 }
 
 pub(crate) fn unmoved(quantities: &[Quantity]) -> Option<String> {
     Some(format!("no chain ever moved in {}; {CHECK_MOVES}", names(quantities)?))
+}
+
+pub(crate) fn pinned(quantities: &[Quantity]) -> Option<String> {
+    Some(format!(
+        "{} never left the value that `--init` gave, so nothing shows that other values can be \
+         reached; leave discrete parameters out of `--init`, so that they start at random",
+        names(quantities)?
+    ))
+}
+
+pub(crate) fn settled(quantities: &[Quantity]) -> Option<String> {
+    Some(format!(
+        "R-hat and ESS are undefined for {}: every chain settled on one constant value; if the \
+         data should leave that in doubt, check the parameter's bounds and prior, or sum it out",
+        names(quantities)?
+    ))
+}
+
+pub(crate) fn drift(quantities: &[Quantity]) -> Option<String> {
+    let culprits =
+        list(quantities, |q| format!("{} ({:.1} MCSEs)", q.name, bias(q.summary.findings.drift)))?;
+    Some(format!(
+        "the chains drift together, so their start still biases {culprits}; give a longer warm-up"
+    ))
 }
 
 pub(crate) fn mostly_frozen(quantities: &[Quantity]) -> Option<String> {
@@ -103,11 +155,11 @@ pub(crate) fn stragglers(found: &[(&Straggler, &Quantity)], criteria: &Criteria)
         format!("chain {} {what} in {}", number(straggler.chain, criteria), quantity.name)
     };
     let remedy = if stuck.iter().any(|(straggler, _)| straggler.lasting) {
-        CHECK_MOVES
+        format!("; {CHECK_MOVES}")
     } else {
-        "run longer, and if it recurs try a smaller step or a proposal with heavier tails"
+        HELD.to_owned()
     };
-    let stuck = list(stuck, describe).map(|chains| format!("stuck: {chains}; {remedy}"));
+    let stuck = list(stuck, describe).map(|chains| format!("stuck: {chains}{remedy}"));
     let outlying = list(outlying, describe).map(|chains| {
         format!("outlying: {chains}; look for a second mode or a funnel, or lengthen the warm-up")
     });
@@ -130,13 +182,13 @@ pub(crate) fn disagreement(quantities: &[Quantity]) -> Option<String> {
 pub(crate) fn high_rhat(quantities: &[Quantity], explained: bool) -> Option<String> {
     let culprits = list(quantities, |q| format!("{} ({})", q.name, rhat(q)))?;
     let advice = if explained {
-        "mend the trouble above first"
+        "; mend the trouble above first"
     } else if quantities.iter().all(|q| q.summary.findings.groups_disagree.is_some()) {
-        "chains from different starts agree, so the run is too short: run longer"
+        STARTS_AGREE
     } else {
-        "the chains have not mixed: run longer, and if R-hat stays high look for several modes"
+        UNMIXED
     };
-    Some(format!("R-hat is above {MAX_RHAT} for {culprits}; {advice}"))
+    Some(format!("R-hat is above {MAX_RHAT} for {culprits}{advice}"))
 }
 
 pub(crate) fn low_ess(quantities: &[Quantity], criteria: &Criteria) -> Option<String> {
@@ -144,10 +196,7 @@ pub(crate) fn low_ess(quantities: &[Quantity], criteria: &Criteria) -> Option<St
         let kind = if q.least_ess() == q.summary.ess_bulk { "bulk" } else { "tail" };
         format!("{} ({kind} {})", q.name, q.least_ess().unwrap_or(0.0).floor())
     })?;
-    Some(format!(
-        "ESS is below {} for {culprits}; the run is too short: run longer",
-        criteria.min_ess
-    ))
+    Some(format!("ESS is below {} for {culprits}{TOO_SHORT}", criteria.min_ess))
 }
 
 pub(crate) fn heavy_tails(quantities: &[Quantity]) -> Vec<String> {

@@ -115,7 +115,7 @@ fn verdicts_name_what_each_case_shows() {
         let first = judgement.warnings.first().map_or("", String::as_str);
         assert_eq!(judgement.verdict, verdict, "{case}: {first}");
         assert!(first.contains(words) && first.is_empty() == words.is_empty(), "{case}: {first}");
-        let hopeless = case.ends_with("stuck") || case.ends_with("unmixed");
+        let hopeless = ["stuck", "unmixed", "constant"].iter().any(|word| case.contains(word));
         assert_eq!(judgement.chains_disagree, hopeless, "{case}");
     }
 }

@@ -51,6 +51,9 @@ impl Assessment {
         memory: u64,
     ) -> Result<Self> {
         let derivations = Derivation::all(&questions.derive, draws.columns())?;
+        for (derivation, evidence) in derivations.iter().zip(evidence.into_iter().cycle()) {
+            derivation.require_whole(&evidence.incomplete)?;
+        }
         let numbers: Vec<i64> = draws.chain_numbers().iter().map(|&n| n as i64).collect();
         let grouped = evidence.is_some_and(|e| e.start_groups) && numbers.len() > PILOTS;
         let groups: Vec<u32> = numbers.iter().map(|n| (n % PILOTS as i64) as u32).collect();
@@ -140,13 +143,18 @@ impl Assessment {
 /// The position and the role of each column that the verdict covers.
 fn judged_columns(columns: &[ColumnSpec], evidence: Option<&Evidence>) -> Vec<(usize, Role)> {
     let derived: HashSet<_> = evidence.iter().flat_map(|e| &e.derived).collect();
+    // Stan's samplers never accept a NaN in a parameter, so one in their draws was derived.
+    let has = |name: &str| columns.iter().any(|column| column.name == name);
+    let is_stans = has(LOG_DENSITY) && (has("accept_stat__") || has("stepsize__"));
     let role = |ColumnSpec { name, kind }: &ColumnSpec| match evidence {
         _ if name == LOG_DENSITY => Some(Role::LogDensity),
         _ if name.ends_with("__") => None,
-        None => Some(Role::Unknown),
+        None => Some(if is_stans { Role::Derived } else { Role::Unknown }),
         Some(_) if derived.contains(name) => Some(Role::Derived),
         Some(_) if *kind == ColumnKind::Float => Some(Role::Parameter),
-        Some(_) => Some(Role::Discrete),
+        Some(evidence) => Some(
+            evidence.discrete_starts.get(name).map_or(Role::Discrete, |&at| Role::StartedAt(at)),
+        ),
     };
     columns.iter().enumerate().filter_map(|(index, column)| Some((index, role(column)?))).collect()
 }

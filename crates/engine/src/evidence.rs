@@ -1,10 +1,12 @@
 //! What a run knows about its own trustworthiness that its draws may not show.
 
-use manychain_diagnostics::Verdict;
-use manychain_sampler::{HeaviestWeight, MissedMode, PILOTS, ProposalKind, Sampler};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use manychain_diagnostics::{Verdict, withdraw_run_longer};
+use manychain_sampler::{HeaviestWeight, Init, MissedMode, PILOTS, ProposalKind, Sampler};
 use serde::{Deserialize, Serialize};
 
-use crate::stored::Stored;
+use crate::stored::{Stored, split_index};
 use crate::{Model, Parameter, Report, Settings, StopReason};
 
 /// Up to this importance weight, any run that passes R-hat is long enough.
@@ -28,6 +30,10 @@ pub(crate) struct Evidence {
     pub fine_steps: bool,
     /// The stored columns that are functions of the parameters.
     pub derived: Vec<String>,
+    /// The discrete parameters that `--init` set, and their values.
+    pub discrete_starts: BTreeMap<String, i32>,
+    /// The variables of which `--keep` left out some elements, or all.
+    pub incomplete: BTreeSet<String>,
     /// Warnings that do not bear on the verdict.
     pub cautions: Vec<String>,
     /// A reason why the run cannot pass with fewer draws than some number.
@@ -62,6 +68,38 @@ impl Evidence {
         }
         report.warn_of_divergences();
         report.warnings.extend(self.cautions.iter().cloned());
+
+        let gave_up = why_given_up(report);
+        if gave_up.is_none() && !self.cannot_pass() && self.invalid.is_none() {
+            return;
+        }
+        let withdrawn: Vec<_> = report.warnings.iter_mut().map(withdraw_run_longer).collect();
+        if let Some((reason, remedy)) = gave_up
+            && !report.warnings.iter().any(|warning| warning.starts_with(GAVE_UP))
+        {
+            // The worst finding comes first, and its own remedy is the better one.
+            let remedy = if withdrawn.first() == Some(&true) { remedy } else { "" };
+            report
+                .warnings
+                .push(format!("{GAVE_UP} {} draws, since {reason}{remedy}", report.draws));
+        }
+    }
+}
+
+const GAVE_UP: &str = "gave up after";
+
+/// Why a run gave up, and the remedy if its draws only say that it is too short.
+fn why_given_up(report: &Report) -> Option<(&'static str, &'static str)> {
+    match report.stop_reason.filter(|_| report.verdict > Some(Verdict::Converged))? {
+        StopReason::NoProgress => Some((
+            "running longer brought no progress",
+            "; look for separate modes or an improper posterior, or else try another `--proposal`",
+        )),
+        StopReason::MaxDraws => Some((
+            "no run within the cap could pass",
+            "; the chains mix, but slowly, so give a large `--thin`",
+        )),
+        _ => None,
     }
 }
 
@@ -98,6 +136,8 @@ pub(crate) fn gather(
         fine_steps: sampler.tuned().is_some_and(|tuned| tuned.tuning.fine_steps),
         known: model.known,
         derived: derived.map(|column| column.name.clone()).collect(),
+        discrete_starts: discrete_starts(model, &settings.plan().init),
+        incomplete: incomplete(model, stored),
         cautions,
         too_short: hopeless
             .or(missed.map(|mode| missed_mode(model, mode)))
@@ -121,6 +161,32 @@ fn misses_known_answer(((mean, sd), row): ((f64, f64), &Parameter)) -> Option<St
              {sd:.4}, so the chains visit some states too rarely; `manychain exact` shows the chances"
         )
     })
+}
+
+/// A parameter whose bounds leave it one value is not among them.
+fn discrete_starts(model: &Model, init: &Init) -> BTreeMap<String, i32> {
+    let target = model.target();
+    let given: HashMap<_, _> = match init {
+        _ if target.discrete().is_empty() => return BTreeMap::new(),
+        Init::Values(values) => values.iter().map(|(name, value)| (name, *value as i32)).collect(),
+        _ => HashMap::new(),
+    };
+    let names = target.coordinate_names().into_iter().skip(target.dimension());
+    let free = names.zip(target.discrete()).filter(|(_, range)| range.start() < range.end());
+    free.filter_map(|(name, range)| {
+        let zero = (*init == Init::Zero).then(|| 0.clamp(*range.start(), *range.end()));
+        zero.or(given.get(&name).copied()).map(|value| (name, value))
+    })
+    .collect()
+}
+
+fn incomplete(model: &Model, stored: &Stored) -> BTreeSet<String> {
+    if stored.columns.len() == stored.available {
+        return BTreeSet::new();
+    }
+    let kept: HashSet<_> = stored.columns.iter().map(|column| &column.name).collect();
+    let dropped = model.target().columns().into_iter().filter(|c| !kept.contains(&c.name));
+    dropped.filter_map(|column| Some(split_index(&column.name)?.0.to_owned())).collect()
 }
 
 pub(crate) const NO_HASTINGS: &str = "the Hastings correction was dropped, so an asymmetric \
@@ -160,7 +226,7 @@ fn light_tails(model: &Model, heaviest: HeaviestWeight, thin: u64) -> Option<(u6
     })
 }
 
-/// Adds why a run that did not pass has stopped, and what in its settings may be to blame.
+/// Adds why an unfinished run has stopped, and what in a failed run's settings may be to blame.
 pub(crate) fn explain_stop(report: &mut Report, settings: &Settings) {
     let (draws, failed) = (report.draws, report.verdict == Some(Verdict::NotConverged));
     let is_walk = matches!(report.proposal.as_deref(), Some("walk" | "uniform"));
@@ -186,14 +252,6 @@ pub(crate) fn explain_stop(report: &mut Report, settings: &Settings) {
         ));
     }
     report.warnings.extend(match report.stop_reason {
-        Some(StopReason::NoProgress) => Some(format!(
-            "gave up after {draws} draws, since running longer brought no progress: the posterior \
-             may have separate modes or be improper, or the proposal may not suit it"
-        )),
-        Some(StopReason::MaxDraws) => Some(format!(
-            "gave up after {draws} draws, since no run within the cap could pass; if the chains \
-             are only slow, give a large `--thin`"
-        )),
         Some(StopReason::MaxTime) => {
             Some(format!("`--max-time` stopped the run unfinished, at {draws} draws"))
         }

@@ -14,6 +14,12 @@ const LATEST_FIRST_CHECK: f64 = 500.0;
 /// The cap on a run's rows: 100,000 draws of 256 chains.
 const MOST_ROWS: u64 = 25_600_000;
 
+/// A run whose chains drift goes on until their start's bias should be so many standard errors.
+const HARMLESS_BIAS: f64 = 1.5;
+
+/// Above this R-hat a chain has yet to cross the posterior, so nothing shows that it is only slow.
+const UNCROSSED_RHAT: f64 = 1.5;
+
 /// What a run must reach.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Goal {
@@ -65,6 +71,17 @@ impl Stopping {
             Verdict::Converged if draws >= goal.least_draws => return Err(StopReason::Converged),
             _ => {}
         }
+        let most = goal.most_draws();
+        if goal.least_draws > most {
+            return Err(StopReason::MaxDraws);
+        }
+        if let Some(bias) = judgement.start_bias {
+            // The bias falls as 1 / draws, and the standard error as the root of that.
+            let excess = bias / HARMLESS_BIAS;
+            let next_check = (draws as f64 * excess * excess) as u64;
+            let next = Self { next_check, last: None, stalls: 0 };
+            return if next_check <= most { Ok(next) } else { Err(StopReason::MaxDraws) };
+        }
         // The factor by which a stationary run must grow to pass.
         let rhat = judgement.worst_rhat.unwrap_or(f64::INFINITY);
         let shortfall = ((rhat * rhat - 1.0) / (MAX_RHAT * MAX_RHAT - 1.0))
@@ -77,7 +94,6 @@ impl Stopping {
             shortfall >= barely && (shortfall > 2.0 || judgement.chains_disagree)
         }) || (shortfall <= 1.0 && judgement.chains_disagree);
         let stalls = if stalled { self.stalls + 1 } else { 0 };
-        let most = goal.most_draws();
         let hopeless =
             draws >= 1000 && shortfall.is_finite() && draws as f64 * shortfall > 10.0 * most as f64;
         let patience = if shortfall > 50.0 {
@@ -87,9 +103,10 @@ impl Stopping {
         } else {
             4
         };
-        if stalls >= patience {
+        let is_capped = draws >= most || hopeless;
+        if stalls >= patience || (is_capped && (stalled || rhat > UNCROSSED_RHAT)) {
             Err(StopReason::NoProgress)
-        } else if draws >= most || goal.least_draws > most || hopeless {
+        } else if is_capped {
             Err(StopReason::MaxDraws)
         } else {
             // With no shortfall, it is a single chain that failed.

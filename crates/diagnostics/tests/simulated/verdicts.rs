@@ -130,3 +130,18 @@ fn summaries_and_verdicts_serialise_under_their_public_names() {
     assert_eq!(serde_json::from_str::<Summary>(&text).unwrap().q97_5, Some(1.0));
     assert_eq!(serde_json::to_string(&NotConverged).unwrap(), r#""not_converged""#);
 }
+
+#[test]
+fn a_shared_start_that_r_hat_misses_is_drift() {
+    let stationary = Process::Autoregressive(0.0).run(&mut Random::new(6), 4096, 100);
+    assert_eq!(judge_draws(&stationary, 4096, Role::Parameter).verdict, Converged);
+    // The first draw is out in a tail, or the first three are at the mode.
+    for (start, draws) in [(2.0, 1), (0.0, 3)] {
+        let mut values = stationary.clone();
+        values[..4096 * draws].fill(start);
+        let judgement = judge_draws(&values, 4096, Role::Parameter);
+        assert!(judgement.worst_rhat < Some(MAX_RHAT) && judgement.start_bias.is_some());
+        assert_eq!(judgement.verdict, NotConverged);
+        assert!(judgement.warnings[0].ends_with("longer warm-up"), "{judgement:?}");
+    }
+}

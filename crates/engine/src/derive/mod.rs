@@ -4,7 +4,7 @@ mod names;
 mod program;
 mod text;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use manychain_kernel::{DrawSeeds, Lanes};
@@ -68,6 +68,16 @@ impl<'a> Derivation<'a> {
         }
         let passes_nan = rows.len() == 1 && !original.contains("is_nan");
         Ok(Self { text, program, inputs, stored: columns.len(), passes_nan, rows })
+    }
+
+    /// Refuses to take the stored elements of an `incomplete` variable for all of it.
+    pub fn require_whole(&self, incomplete: &BTreeSet<String>) -> Result<()> {
+        self.text.inputs.iter().find(|name| incomplete.contains(*name)).map_or(Ok(()), |name| {
+            self.text.refuse(&format!(
+                "needs all of `{name}`, but `--keep` left out some of its elements; keep them \
+                 all, or name stored ones"
+            ))
+        })
     }
 
     /// Some of the [`rows`](Self::rows) at every `stride`-th iteration, each as a column of draws.

@@ -7,6 +7,9 @@ use manychain_store::{ColumnKind, ColumnSpec};
 use super::text::is_word_part;
 use crate::stored::split_index;
 
+/// The Jaro-Winkler similarity from which a name may be a slip for another.
+const LEAST_LIKENESS: f64 = 0.7;
+
 /// What an expression can name.
 pub(super) struct Names<'a> {
     specs: &'a [ColumnSpec],
@@ -55,7 +58,10 @@ impl<'a> Names<'a> {
         if size != Some(elements.len()) || !elements.iter().all(|(index, _)| fits(index)) {
             return Err((
                 format!("the draws do not hold every element of `{name}`, counted from 1"),
-                format!("name stored ones, such as `{}`", self.specs[elements[0].1].name),
+                format!(
+                    "name stored ones, such as `{}`, or `--keep` them all",
+                    self.specs[elements[0].1].name
+                ),
             ));
         }
         let is_integer = elements.iter().all(|&(_, at)| self.specs[at].kind != ColumnKind::Float);
@@ -68,10 +74,16 @@ impl<'a> Names<'a> {
             name.starts_with(char::is_alphabetic)
                 && name.chars().all(|c| is_word_part(c) || c == '.')
         };
-        match crate::error::nearest(name, variables) {
-            Some(nearest) if is_plain(nearest) => format!("did you mean `{nearest}`?"),
-            Some(nearest) => format!("did you mean `{nearest}`? Write it with those back-quotes"),
-            None => String::new(),
+        let is_like = |other: &&str| {
+            strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase()) >= LEAST_LIKENESS
+        };
+        let keep = "`--keep` left it out of the draws, add it there";
+        match crate::error::nearest(name, variables).filter(is_like) {
+            Some(nearest) if is_plain(nearest) => format!("did you mean `{nearest}`? If {keep}"),
+            Some(nearest) => {
+                format!("did you mean `{nearest}`? Write it with those back-quotes. If {keep}")
+            }
+            None => format!("if {keep}"),
         }
     }
 }

@@ -13,6 +13,9 @@ pub(super) const PATH: &str = "--derive";
 /// The line of every program that holds the expression, and nothing else.
 const LINE: usize = 2;
 
+/// Each comes before any that it begins with.
+const COMPARISONS: [&str; 6] = ["<=", ">=", "==", "!=", "<", ">"];
+
 /// One expression.
 pub(super) struct Text<'a> {
     original: &'a str,
@@ -31,6 +34,8 @@ impl<'a> Text<'a> {
         let (stan, origins, inputs) = Default::default();
         let mut text = Self { original, stan, origins, inputs, is_atom: true };
         let (mut at, mut open) = (0, Vec::new());
+        // Whether a comparison came before, with nothing between that binds more loosely.
+        let mut has_compared = false;
         text.push("(", 0, 0);
         while let Some(first) = original[at..].chars().next() {
             let (rest, mut end) = (&original[at..], at + first.len_utf8());
@@ -38,15 +43,24 @@ impl<'a> Text<'a> {
                 at = text.word(at, names)?;
                 continue;
             }
+            if let Some(comparison) = COMPARISONS.iter().find(|mark| rest.starts_with(**mark)) {
+                end = at + comparison.len();
+                if std::mem::replace(&mut has_compared, true) {
+                    let problem = "comparisons do not chain: this would compare a 0 or a 1";
+                    return Err(text.error(problem, at, end, "write `a < b && b < c`"));
+                }
+            }
+            has_compared &= !"&|,?:".contains(first);
             match first {
                 _ if [";", "#", "\"", "//", "/*"].iter().any(|mark| rest.starts_with(mark)) => {
                     let problem = "only one expression may stand here, with no comment or string";
                     return Err(text.error(problem, at, end, "give `--derive` once for each"));
                 }
-                '(' | '[' | '{' => open.push(at),
+                '(' | '[' | '{' => open.push((at, std::mem::take(&mut has_compared))),
                 ')' | ']' | '}' => {
+                    let opened = open.pop().inspect(|&(_, outside)| has_compared = outside);
                     let pair =
-                        open.pop().map(|start| format!("{}{first}", &original[start..=start]));
+                        opened.map(|(start, _)| format!("{}{first}", &original[start..=start]));
                     if !matches!(pair.as_deref(), Some("()" | "[]" | "{}")) {
                         return Err(text.error("this bracket closes nothing", at, end, ""));
                     }
@@ -63,7 +77,7 @@ impl<'a> Text<'a> {
             }
             at = end;
         }
-        if let Some(start) = open.pop() {
+        if let Some((start, _)) = open.pop() {
             return Err(text.error("this bracket is never closed", start, start + 1, ""));
         }
         text.push(")", at, at);
