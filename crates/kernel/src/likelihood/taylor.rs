@@ -20,8 +20,8 @@ const FACTORIALS: [f64; DEGREES.len()] = [720.0, 40_320.0, 3_628_800.0, 479_001_
 /// by more than 2 pi each.
 const NORMAL_ZEROS: [[f64; 2]; 2] = [[1.915_991, 7.93], [3.078, 14.48]];
 
-/// Below this, the recurrence for the series of ln Phi loses too many digits.
-const LEAST_PROBIT: f64 = -15.0;
+/// Below this, the recurrence for the series of ln Phi could round by more than its bound has to spare.
+const LEAST_PROBIT: f64 = -6.0;
 
 /// Rows are scaled by a root of their bound, so it must not vanish.
 pub(super) const LEAST_BOUND: f64 = 1e-60;
@@ -192,8 +192,11 @@ mod tests {
                     let series = cumulant.series(predictor, degree);
                     let error = rest - series.iter().rfold(0.0, |sum, term| sum * shift + term);
                     let limit = bound * libm::pow(shift, (degree + 1) as f64);
-                    assert!(error.abs() <= limit + 1e-14, "{cumulant:?} at {predictor}, {shift}");
-                    *closest = closest.max(error.abs() / limit);
+                    // The allowance is for rounding, which reaches 1e-13 at `LEAST_PROBIT`.
+                    assert!(error.abs() <= limit + 1e-12, "{cumulant:?} at {predictor}, {shift}");
+                    if limit > 1e-9 {
+                        *closest = closest.max(error.abs() / limit);
+                    }
                 }
             }
             assert!(closest.iter().all(|&share| share > 0.6), "{closest:?}");
