@@ -1,102 +1,88 @@
 //! Drawing a chart with `plotters`.
 
-use plotters_backend::text_anchor::{HPos, Pos, VPos};
-use plotters_backend::{
-    BackendColor, BackendCoord, BackendStyle, BackendTextStyle, DrawingBackend, DrawingErrorKind,
-    FontFamily,
-};
-use plotters_svg::SVGBackend;
+use std::error::Error;
+use std::ops::Range;
+
+use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
+use plotters::prelude::*;
 
 use crate::chart::{Axis, Chart, Colour, INK, Layer, Mark};
 use crate::html::Html;
 
 /// Coordinates are whole numbers, so a plot is drawn at thrice the size at which it is seen.
-const WIDTH: i32 = 900;
-const HEIGHT: i32 = 500;
-const CHARACTER: i32 = 21;
+const SIZE: (u32, u32) = (900, 500);
+const FONT_SIZE: f64 = 43.4;
+const CHARACTER: u32 = 21;
 
-struct Pen(Colour, u32);
+/// An axis with its own ticks, since the library's fail on a very narrow range.
+struct Scale<'a>(Axis, &'a [(f64, String)]);
 
-impl BackendStyle for Pen {
-    fn color(&self) -> BackendColor {
-        let Colour(red, green, blue, alpha) = self.0;
-        BackendColor { rgb: (red, green, blue), alpha }
+impl Ranged for Scale<'_> {
+    type FormatOption = DefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
+        let share = (value - self.0.low) / (self.0.high - self.0.low);
+        from + (share * f64::from(to - from)).round() as i32
     }
 
-    fn stroke_width(&self) -> u32 {
-        self.1
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        self.1.iter().map(|tick| tick.0).filter(|_| !hint.weight().allow_light_points()).collect()
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.0.low..self.0.high
     }
 }
 
-struct Label(HPos, VPos);
-
-impl BackendTextStyle for Label {
-    type FontError = std::fmt::Error;
-
-    fn color(&self) -> BackendColor {
-        Pen(INK.faded(0.7), 0).color()
-    }
-
-    fn size(&self) -> f64 {
-        43.4
-    }
-
-    fn anchor(&self) -> Pos {
-        Pos::new(self.0, self.1)
-    }
-
-    fn family(&self) -> FontFamily<'_> {
-        FontFamily::SansSerif
-    }
-
-    fn layout_box(&self, _: &str) -> Result<(BackendCoord, BackendCoord), Self::FontError> {
-        Ok(Default::default())
-    }
-
-    fn draw<E, F>(&self, _: &str, _: BackendCoord, _: F) -> Result<Result<(), E>, Self::FontError> {
-        Ok(Ok(()))
-    }
+fn rgba(Colour(red, green, blue, opacity): Colour) -> RGBAColor {
+    RGBAColor(red, green, blue, opacity)
 }
 
 pub fn draw(chart: &Chart) -> Html {
     let mut text = String::new();
-    draw_on(SVGBackend::with_string(&mut text, (WIDTH as u32, HEIGHT as u32)), chart)
-        .expect("drawing into a string cannot fail");
+    draw_into(&mut text, chart).expect("drawing into a string cannot fail");
     Html(text)
 }
 
-fn draw_on(mut svg: SVGBackend, chart: &Chart) -> Result<(), DrawingErrorKind<std::io::Error>> {
+fn draw_into(text: &mut String, chart: &Chart) -> Result<(), Box<dyn Error>> {
     let longest = |ticks: &[(f64, String)]| {
-        CHARACTER * ticks.iter().map(|(_, label)| label.len() as i32).max().unwrap_or(0)
+        CHARACTER * ticks.iter().map(|(_, label)| label.len() as u32).max().unwrap_or(0)
     };
     let (y_ticks, x_label) = (chart.y.ticks(5), longest(&chart.x.ticks(6)));
-    let (left, right) = ((longest(&y_ticks) + 16).max(x_label / 2), WIDTH - x_label / 2 - 4);
-    let x_ticks = chart.x.ticks(((right - left) / (x_label + 30)).clamp(2, 6) as usize);
-    let (top, bottom) = (20, HEIGHT - 54);
-    let place = |axis: Axis, value: f64, from: i32, to: i32| {
-        from + ((value - axis.low) / (axis.high - axis.low) * f64::from(to - from)).round() as i32
+    let (left, right) = ((longest(&y_ticks) + 20).max(x_label / 2), x_label / 2 + 4);
+    let x_ticks = chart.x.ticks(((SIZE.0 - left - right) / (x_label + 30)).clamp(2, 6) as usize);
+    let label = |ticks: &[(f64, String)], at: f64| {
+        ticks.iter().find(|tick| tick.0 == at).map_or(String::new(), |tick| tick.1.clone())
     };
-    let (x, y) = (|x| place(chart.x, x, left, right), |y| place(chart.y, y, bottom, top));
 
-    let (grid, rule) = (Pen(INK.faded(0.1), 2), Pen(INK.faded(0.45), 2));
-    for (at, label) in y_ticks {
-        svg.draw_line((left, y(at)), (right, y(at)), &grid)?;
-        svg.draw_text(&label, &Label(HPos::Right, VPos::Center), (left - 12, y(at)))?;
-    }
-    for (at, label) in x_ticks {
-        svg.draw_line((x(at), bottom), (x(at), bottom + 9), &rule)?;
-        svg.draw_text(&label, &Label(HPos::Center, VPos::Top), (x(at), bottom + 18))?;
-    }
-    svg.draw_line((left, bottom), (right, bottom), &rule)?;
-    for &Layer { mark, colour, ref points } in &chart.layers {
-        let mut points = points.iter().map(|point| (x(point.0), y(point.1)));
-        match mark {
-            Mark::Line { width } => svg.draw_path(points, &Pen(colour, width))?,
-            Mark::Area => svg.fill_polygon(points, &Pen(colour, 0))?,
-            Mark::Dots { radius } => {
-                points.try_for_each(|at| svg.draw_circle(at, radius, &Pen(colour, 0), true))?
+    let area = SVGBackend::with_string(text, SIZE).into_drawing_area();
+    let mut plot = ChartBuilder::on(&area)
+        .margin_top(20)
+        .margin_right(right)
+        .x_label_area_size(54)
+        .y_label_area_size(left)
+        .build_cartesian_2d(Scale(chart.x, &x_ticks), Scale(chart.y, &y_ticks))?;
+    plot.configure_mesh()
+        .disable_x_mesh()
+        .x_label_formatter(&|&at| label(&x_ticks, at))
+        .y_label_formatter(&|&at| label(&y_ticks, at))
+        .label_style(("sans-serif", FONT_SIZE, &rgba(INK.faded(0.7))))
+        .bold_line_style(rgba(INK.faded(0.1)).stroke_width(2))
+        .axis_style(rgba(INK.faded(0.45)).stroke_width(2))
+        .set_all_tick_mark_size(8)
+        .draw()?;
+    for Layer { mark, colour, points } in &chart.layers {
+        let colour = rgba(*colour);
+        match *mark {
+            Mark::Line { width } => {
+                plot.draw_series([PathElement::new(&points[..], colour.stroke_width(width))])?
             }
-        }
+            Mark::Area => plot.draw_series([Polygon::new(&points[..], colour)])?,
+            Mark::Dots { radius } => {
+                plot.draw_series(points.iter().map(|&at| Circle::new(at, radius, colour.filled())))?
+            }
+        };
     }
-    svg.present()
+    Ok(area.present()?)
 }
