@@ -6,7 +6,7 @@ mod browser;
 use std::fmt::Write;
 use std::fs;
 
-use manychain::{Density, Grid, Model, Options, Settings, report};
+use manychain::{Density, Grid, Model, Options, Resume, Settings, report};
 
 use crate::support::{SMALL, Sandbox, assert_mentions};
 
@@ -167,6 +167,9 @@ fn a_page_keeps_up_with_its_run() {
     assert_mentions(&read(&sandbox, "run/report.html"), &[&fact("Draws of each", 50), "Bulk ESS"]);
     sandbox.sampled("resume run --draws 70");
     assert_mentions(&read(&sandbox, "run/report.html"), &[&fact("Draws of each", 70)]);
+    let longer = Resume { draws: Some(80), ..Resume::default() };
+    manychain::resume(&sandbox.path("run"), &longer, None, &()).unwrap();
+    assert!(!sandbox.path("run/report.html").exists());
 
     sandbox.sampled(&format!("{line} --out shards --shard 1/2 --report"));
     assert_mentions(&read(&sandbox, "shards/report.html"), &[&fact("Chains", 4), "2/2 is missing"]);

@@ -23,12 +23,13 @@ pub fn run(command: Command, output: &Output) -> Result<u8> {
         Command::Sample { config, options, report } => {
             let settings = Settings::new(with_config(config.as_deref(), *options)?)?;
             let terminal = Terminal::new(output);
+            let had_page = settings.options().out.as_deref().is_some_and(page::exists);
             let fit = engine::with_threads(settings.options().threads, || {
                 let model = Model::load(&settings)?;
                 engine::sample_under(Path::new(RUNS), &model, &settings, &terminal)
             })?;
             let status = conclude(&fit.report, fit.report.shard, None, terminal.close(), output)?;
-            let folder = fit.report.out.filter(|folder| report || page::exists(folder));
+            let folder = fit.report.out.filter(|_| report || had_page);
             Ok(folder.map_or(status, |folder| {
                 page::add_stored(&folder, status, settings.options().threads)
             }))

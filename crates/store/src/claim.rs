@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::de::IgnoredAny;
 
 use crate::error::Context;
-use crate::files::{create_folder, exists, is_staged, names_in};
+use crate::files::{create_folder, exists, if_present, is_staged, names_in};
 use crate::paths::{self, LOCK, METADATA, SHARDS, SUMMARY, ShardPaths};
 use crate::{Layout, Phase, Result, Shard, StoreError, versioned};
 
@@ -117,6 +117,12 @@ fn is_accounted_for(entry: &Path, present: &[Shard]) -> bool {
         [_table, name] => paths::parse_part_name(name).is_some_and(|(shard, _)| is_present(shard)),
         _ => false,
     }
+}
+
+/// Removes the run's page, before a change that would make it untrue.
+pub(crate) fn remove_page(run: &Path) -> Result<()> {
+    let page = run.join(PAGE);
+    if_present(fs::remove_file(&page)).map(drop).cannot("remove", &page)
 }
 
 /// Makes `parent/run-0001`, or the next number that no other process has taken.

@@ -172,6 +172,7 @@ impl ShardWriter {
     /// A kill at any moment leaves either this commit or the one before.
     pub fn commit(&mut self, checkpoint: &[u8]) -> Result<()> {
         self.guarded(|Self { paths, layout, streams, committed, .. }| {
+            claim::remove_page(&paths.run)?;
             let draws = streams[Phase::Draws as usize].finish(paths, layout)?;
             let warmup = streams[Phase::Warmup as usize].finish(paths, layout)?;
             let header =
@@ -214,6 +215,7 @@ impl ShardWriter {
 
     /// Replaces the shard's `run.json` with this object and a `format_version` key.
     pub fn write_metadata(&self, metadata: &impl Serialize) -> Result<()> {
+        claim::remove_page(&self.paths.run)?;
         self.write_json(&self.paths.result(METADATA), metadata)
     }
 
