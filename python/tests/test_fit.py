@@ -39,9 +39,11 @@ def test_an_array_with_gaps_keeps_its_elements():
     assert fit.keys() == ["x[1]", "x[3]"]
 
 
-def test_a_table_outlives_its_fit():
+def test_a_table_shares_its_fits_memory_and_outlives_it():
     fit = manychain.sample(DATA / "quartic.stan", seed=1)
     table, expected = fit.to_arrow(), fit["x"].T.ravel()
+    address = table["x"].chunk(0).buffers()[1].address
+    assert fit.to_arrow()["x"].chunk(0).buffers()[1].address == address
     del fit
     gc.collect()
     assert np.array_equal(table["x"], expected)

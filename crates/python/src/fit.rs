@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, Float64Array, Int32Array, RecordBatch};
+use arrow_buffer::{Buffer, ScalarBuffer};
+use bytes::Bytes;
 use manychain_engine::{self as engine, DrawSet, Model, Options, Report, Result, Settings};
 use manychain_store::{ColumnKind, ColumnSpec, RunFolder};
 use pyo3::buffer::PyBuffer;
@@ -20,29 +22,44 @@ use crate::{from_json, refused, to_json};
 /// What `manychain.Fit` wraps.
 #[pyclass(frozen, module = "manychain._core")]
 pub struct Fit {
-    fit: engine::Fit,
+    /// Shared with the Arrow tables that point into its draws.
+    fit: Arc<engine::Fit>,
     /// For the report of a run that has no folder to read them from.
     settings: Option<Settings>,
     /// Only if it has one parameter, whose exact density the report draws.
     model: Option<Model<'static>>,
 }
 
+/// One column of draws in memory, which it keeps alive.
+struct Held(Arc<engine::Fit>, usize);
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        bytemuck::cast_slice(self.0.draws.held_column(self.1).unwrap_or_default())
+    }
+}
+
 impl From<engine::Fit> for Fit {
     fn from(fit: engine::Fit) -> Self {
-        Self { fit, settings: None, model: None }
+        Self { fit: fit.into(), settings: None, model: None }
     }
 }
 
 impl Fit {
     pub fn of_run(fit: engine::Fit, model: Model<'static>, settings: Settings) -> Self {
         let model = Some(model).filter(|model| model.target().dimension() == 1);
-        Self { fit, settings: Some(settings), model }
+        Self { fit: fit.into(), settings: Some(settings), model }
     }
 
     fn arrow_column(&self, index: usize) -> Result<ArrayRef> {
-        let values = self.fit.draws.read_column(index, 1)?;
+        let values: ScalarBuffer<f64> = match self.fit.draws.held_column(index) {
+            Some(held) if !held.is_empty() => {
+                Buffer::from(Bytes::from_owner(Held(Arc::clone(&self.fit), index))).into()
+            }
+            _ => self.fit.draws.read_column(index, 1)?.into(),
+        };
         Ok(match self.fit.draws.columns()[index].kind {
-            ColumnKind::Float => Arc::new(Float64Array::from(values)),
+            ColumnKind::Float => Arc::new(Float64Array::new(values, None)),
             ColumnKind::Integer => {
                 Arc::new(Int32Array::from_iter_values(values.iter().map(|&x| x as i32)))
             }
@@ -58,17 +75,12 @@ impl Fit {
     /// Draws in memory. Each column is an array of (draws, chains).
     #[new]
     fn new(
-        py: Python<'_>,
         report: &str,
         columns: &str,
         chain_numbers: Vec<usize>,
         values: &Bound<'_, PyAny>,
     ) -> PyResult<Self> {
-        let read = |array: PyResult<Bound<'_, PyAny>>| PyBuffer::get(&array?)?.to_vec(py);
-        let values = values.try_iter()?.map(read).collect::<PyResult<_>>()?;
-        let columns: Vec<ColumnSpec> = from_json(columns)?;
-        let draws = DrawSet::from_columns(columns, chain_numbers, values).map_err(refused)?;
-        let mut fit = engine::Fit::from(draws);
+        let mut fit = from_arrays(columns, chain_numbers, values)?;
         fit.report = from_json(report)?;
         Ok(fit.into())
     }
@@ -81,8 +93,7 @@ impl Fit {
         values: &Bound<'_, PyAny>,
         request: &Request,
     ) -> PyResult<Self> {
-        let Self { mut fit, .. } =
-            Self::new(values.py(), "{}", columns, (1..=chains).collect(), values)?;
+        let mut fit = from_arrays(columns, (1..=chains).collect(), values)?;
         let Options { questions, memory, threads, .. } = &request.0.options;
         let summarize = || engine::summarize_draws(&fit.draws, questions, *memory);
         fit.report = detached(values.py(), *threads, summarize)?;
@@ -92,8 +103,7 @@ impl Fit {
     /// Summarises a run or some files, with the request's options.
     #[staticmethod]
     fn open(py: Python<'_>, paths: Vec<PathBuf>, request: &Request) -> PyResult<Self> {
-        let Options { questions, memory, threads, .. } = &request.0.options;
-        detached(py, *threads, || engine::summarize(&paths, questions, *memory)).map(Self::from)
+        summarized(py, &paths, request).map(Self::from)
     }
 
     /// A run whose shards have been gathered into `folder`. Unless that is the request's `out`, its
@@ -102,7 +112,7 @@ impl Fit {
     fn gathered(py: Python<'_>, folder: PathBuf, request: &Request) -> PyResult<Self> {
         let mut fit = match request.0.options.no_summary {
             Some(true) => detached(py, None, || unsummarized(&folder))?,
-            _ => Self::open(py, vec![folder], request)?.fit,
+            _ => summarized(py, &[folder], request)?,
         };
         if request.0.options.out.is_some() {
             return Ok(fit.into());
@@ -116,7 +126,7 @@ impl Fit {
         })?;
         fit.report.out = None;
         let options = Options { seed: fit.report.seed, ..request.0.options.clone() };
-        Ok(Self { fit, settings: Settings::new(options).ok(), model: None })
+        Ok(Self { fit: fit.into(), settings: Settings::new(options).ok(), model: None })
     }
 
     /// A run's kept draws or its saved warm-up, without a summary.
@@ -188,6 +198,22 @@ impl Fit {
         let columns = index.into_iter().chain(names.zip(columns));
         RecordBatch::try_from_iter(columns).map(Frame).map_err(refused)
     }
+}
+
+fn from_arrays(
+    columns: &str,
+    chain_numbers: Vec<usize>,
+    arrays: &Bound<'_, PyAny>,
+) -> PyResult<engine::Fit> {
+    let read = |array: PyResult<Bound<'_, PyAny>>| PyBuffer::get(&array?)?.to_vec(arrays.py());
+    let values = arrays.try_iter()?.map(read).collect::<PyResult<_>>()?;
+    let columns: Vec<ColumnSpec> = from_json(columns)?;
+    Ok(DrawSet::from_columns(columns, chain_numbers, values).map_err(refused)?.into())
+}
+
+fn summarized(py: Python<'_>, paths: &[PathBuf], request: &Request) -> PyResult<engine::Fit> {
+    let Options { questions, memory, threads, .. } = &request.0.options;
+    detached(py, *threads, || engine::summarize(paths, questions, *memory))
 }
 
 /// A sharded run, with what its first shard says of all: their warm-up is the same.

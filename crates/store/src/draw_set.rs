@@ -80,6 +80,11 @@ impl DrawSet {
         self.draws
     }
 
+    /// A column as [`read_column`](Self::read_column) gives it, but in place, if it is in memory.
+    pub fn held_column(&self, index: usize) -> Option<&[f64]> {
+        if let Source::Memory(values) = &self.source { Some(&values[index]) } else { None }
+    }
+
     /// What reading skipped or assumed, one sentence each, for showing to the user.
     pub fn notices(&self) -> &[String] {
         &self.notices
