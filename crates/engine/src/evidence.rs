@@ -180,7 +180,7 @@ fn discrete_starts(model: &Model, init: &Init) -> BTreeMap<String, i32> {
     .collect()
 }
 
-fn incomplete(model: &Model, stored: &Stored) -> BTreeSet<String> {
+pub(crate) fn incomplete(model: &Model, stored: &Stored) -> BTreeSet<String> {
     if stored.columns.len() == stored.available {
         return BTreeSet::new();
     }

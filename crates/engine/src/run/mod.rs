@@ -125,7 +125,10 @@ impl<'a> Run<'a> {
             && model.proposal().is_none();
         stored.trajectories = kind == ProposalKind::Hmc || (may_be_hmc && settings.saves_warmup());
         // A bad expression is refused now, and not once the draws are there.
-        Derivation::all(&settings.options().questions.derive, &stored.specs())?;
+        let incomplete = evidence::incomplete(model, &stored);
+        for derivation in Derivation::all(&settings.options().questions.derive, &stored.specs())? {
+            derivation.require_whole(&incomplete)?;
+        }
         let notices = [model.notices(), &check_column_names(&stored.specs())?].concat();
         notices.iter().for_each(|notice| observer.notice(notice));
         capacity::check_sampler(model, settings, stored.columns.len())?;
