@@ -7,6 +7,7 @@ import argparse
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -63,26 +64,42 @@ def print_entry(measure: str, workload: str, entry: Entry, fastest: Entry) -> bo
     return agree
 
 
-def race(measure: str, job: Job, peers: list[Peer], commands: dict[str, Command]) -> bool:
-    """Prints the rows of one workload, and says whether all ran and agreed."""
-    rivals, entries, failures = [], [], []
-    for peer in peers:
-        try:
-            rivals.append(Entry(peer.name, *peer.run(job)))
-        except RunError as error:
-            failures.append((peer.name, error))
-    for name, command in commands.items():
-        try:
-            result, run = ours.MEASURES[measure](job, command)
-            label = f"**manychain**, {name}, {run.output['simd']}"
-            entries.append(Entry(label, result, run.foreign_load))
-        except RunError as error:
-            failures.append((f"manychain, {name}", error))
+def run_peer(job: Job, peer: Peer) -> Entry:
+    return Entry(peer.name, *peer.run(job))
+
+
+def run_ours(measure: str, job: Job, name: str, command: Command) -> Entry:
+    result, run = ours.MEASURES[measure](job, command)
+    return Entry(f"**manychain**, {name}, {run.output['simd']}", result, run.foreign_load)
+
+
+def race(
+    measure: str, job: Job, peers: list[Peer], commands: dict[str, Command], rounds: int
+) -> bool:
+    """Prints the rows of one workload, and says whether all ran and agreed.
+
+    After the first round, manychain and the fastest peer take turns, and each one's best counts.
+    """
+    runners = {peer.name: partial(run_peer, job, peer) for peer in peers}
+    runners |= {name: partial(run_ours, measure, job, name, c) for name, c in commands.items()}
+    best: dict[str, Entry] = {}
+    failures = []
+    for _ in range(rounds):
+        for name, runner in runners.items():
+            try:
+                entry = runner()
+                best[name] = max(entry, best.get(name, entry), key=lambda each: each.result.rate)
+            except RunError as error:
+                failures.append((name, error))
+        ranked = sorted(best, key=lambda name: -best[name].result.rate)
+        others = [name for name in ranked if name not in commands]
+        runners = {name: runners[name] for name in runners if name in [*others[:1], *commands]}
+    entries = [best[name] for name in commands if name in best]
+    rivals = [best[name] for name in others]
     for name, failure in failures:
         print_row(job.workload, f"{name} **failed:** {failure}")
     if not rivals:
         return False
-    rivals.sort(key=lambda entry: -entry.result.rate)
     agreed = [print_entry(measure, job.workload, entry, rivals[0]) for entry in entries + rivals]
     return all(agreed) and not failures
 
@@ -94,6 +111,7 @@ def main() -> int:
     parser.add_argument("--workload", nargs="+", choices=workloads, default=workloads)
     parser.add_argument("--all-peers", action="store_true", help="also those that are far behind")
     parser.add_argument("--seconds", type=float, default=3.0, help="the length of each run")
+    parser.add_argument("--rounds", type=int, default=3, help="of the leaders; the best counts")
     parser.add_argument("--binary", type=Path, help="manychain [default: build it]")
     parser.add_argument("--example", type=Path, help="examples/quartic.rs [default: build it]")
     args = parser.parse_args()
@@ -114,7 +132,9 @@ def main() -> int:
             with tempfile.TemporaryDirectory() as folder:
                 job = Job(folder, workload, args.seconds)
                 write_inputs(job)
-                passed &= race(measure, job, peers, ours.entrants(job, binary, example))
+                passed &= race(
+                    measure, job, peers, ours.entrants(job, binary, example), args.rounds
+                )
     return int(not passed)
 
 

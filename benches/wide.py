@@ -23,9 +23,10 @@ from harness.process import Command, Run, RunError, execute, machine
 
 Keywords = dict[str, object]
 
-IN_PYTHON = """import json, sys, time, manychain
+IN_PYTHON = """import json, sys, time
+from manychain import sample
 began = time.perf_counter()
-manychain.sample(**json.loads(sys.argv[1]), quiet=True)
+sample(**json.loads(sys.argv[1]), quiet=True)
 print(time.perf_counter() - began)"""
 
 PREDICTIONS = """data { int N; } parameters { real mu; real<lower=0> sigma; }

@@ -1,6 +1,6 @@
 //! R's model formulas, from text and a table to a regression whose posterior is known to exist.
 //!
-//! [`build`] parses the formula, expands its terms, drops incomplete rows, codes the design matrix
+//! [`prepare`] parses the formula, expands its terms, drops incomplete rows, codes the design matrix
 //! as R's `model.matrix` does, checks the response against the family, and refuses a model whose
 //! posterior density has an infinite integral.
 
@@ -19,7 +19,7 @@ mod wording;
 
 use std::collections::BTreeSet;
 
-use manychain_regression::{Data, Family, Prior, Regression};
+use manychain_regression::{Data, Family, Prior};
 use manychain_table::Table;
 
 use design::Design;
@@ -44,24 +44,14 @@ pub struct Specification {
     pub priors: Vec<String>,
 }
 
-/// A regression that is ready to sample.
-pub struct Model {
-    /// The posterior.
-    pub regression: Regression,
-    /// The rows left after dropping those that miss a value.
-    pub rows_used: usize,
-    /// What was dropped, assumed or found doubtful, one sentence each, for showing to the user.
-    pub notices: Vec<String>,
-}
-
-/// The checked numbers from which a [`Model`] is made.
+/// The checked numbers from which a [`Regression`](manychain_regression::Regression) is made.
 #[derive(Debug)]
 pub struct Prepared {
     /// The design matrix and the response.
     pub data: Data,
     /// One prior per coefficient.
     pub priors: Vec<Prior>,
-    /// As [`Model::notices`].
+    /// What was dropped, assumed or found doubtful, one sentence each, for showing to the user.
     pub notices: Vec<String>,
 }
 
@@ -80,15 +70,7 @@ impl Specification {
     }
 }
 
-/// Builds the regression that `specification` describes on `table`.
-pub fn build(table: &Table, specification: &Specification) -> Result<Model, FormulaError> {
-    let Prepared { data, priors, notices } = prepare(table, specification)?;
-    let rows_used = data.response.len();
-    let regression = Regression::new(data, specification.family, priors);
-    Ok(Model { regression, rows_used, notices })
-}
-
-/// Does all that [`build`] does except handing the numbers to [`Regression::new`].
+/// The numbers of the regression that `specification` describes on `table`.
 pub fn prepare(table: &Table, specification: &Specification) -> Result<Prepared, FormulaError> {
     let family = specification.family;
     let (formula, priors) = specification.parse()?;

@@ -1,7 +1,7 @@
 //! A formula and a table, as a model.
 
-use manychain_formula::Specification;
-use manychain_regression as regression;
+use manychain_formula::{Prepared, Specification};
+use manychain_regression::{self as regression, Regression};
 
 use super::{Inputs, hash_table};
 use crate::error::refuse;
@@ -14,13 +14,17 @@ pub fn load(options: &Options, inputs: &Inputs) -> Result<Model<'static>> {
         refuse!("a formula needs one `--data` file, but {} were given", options.data.len());
     };
     let table = inputs.rows(path, options.subset.as_deref())?;
-    let built = manychain_formula::build(&table, &specification)?;
-    let mut notices = [table.notices(), &built.notices].concat();
+    let Prepared { data, priors, notices } = manychain_formula::prepare(&table, &specification)?;
+    let (mut notices, version) = ([table.notices(), &notices].concat(), hash_table(&table));
+    // The algebra takes the most memory, and needs the table no more.
+    drop(table);
     if options.family.is_none() {
         notices.push("no `--family` was given, so the response is taken to be gaussian".into());
     }
-    let model = Model::new(built.regression).with_version(hash_table(&table));
-    Ok(Model { rows_used: Some(built.rows_used), notices, ..model })
+    let rows_used = Some(data.response.len());
+    let model =
+        Model::new(Regression::new(data, specification.family, priors)).with_version(version);
+    Ok(Model { rows_used, notices, ..model })
 }
 
 fn specification(options: &Options) -> Result<Specification> {

@@ -1,6 +1,6 @@
 //! Data as it comes, priors, limits, and what the user is told.
 
-use manychain_formula::{FormulaError, Specification, build, prepare};
+use manychain_formula::{FormulaError, Specification, prepare};
 use manychain_regression::Family::{Gaussian, NegativeBinomial, Poisson};
 use manychain_regression::Prior;
 use manychain_table::{Column, Factor, Table, Values};
@@ -94,8 +94,8 @@ fn faults_in_the_data_name_the_culprit() {
 
 #[test]
 fn only_rows_that_miss_a_used_value_are_dropped() {
-    let model = build(&sample(), &specify("y ~ g + `body mass`", Poisson, &[])).unwrap();
-    assert_eq!(model.rows_used, 6);
+    let model = prepare(&sample(), &specify("y ~ g + `body mass`", Poisson, &[])).unwrap();
+    assert_eq!(model.data.response.len(), 6);
     assert_eq!(
         model.notices,
         ["dropped 2 of 8 rows for missing values (2 in `body mass` and 1 in `g`)"]
