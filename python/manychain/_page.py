@@ -25,9 +25,14 @@ def check_place(report: bool, out: FilePath | None) -> None:
         raise Error("`report=True` needs `out`; or call `.report('NAME.html')` on the result")
 
 
+def has_page(folder: FilePath | None) -> bool:
+    """Ask before a run changes, which removes its page, so that it can be written again."""
+    return folder is not None and Path(folder, FILE_NAME).exists()
+
+
 def add_page(write: Callable[[], Path], wanted: bool, folder: FilePath | None) -> None:
     """Writes a folder's page if it is wanted or stale. Failing to must not lose the result."""
-    if folder is not None and (wanted or Path(folder, FILE_NAME).exists()):
+    if folder is not None and (wanted or has_page(folder)):
         try:
             write()
         except Error as error:
