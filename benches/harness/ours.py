@@ -88,7 +88,15 @@ MEASURES: dict[str, Callable[[Job, Command], Timed]] = {
 
 
 def entrants(job: Job, binary: Path, example: Path) -> dict[str, Command]:
-    """The ways in which manychain runs a workload, by name."""
+    """The ways in which manychain runs a workload, by name. With AVX-512, also capped at AVX2."""
+    commands = uncapped(job, binary, example)
+    name, command = list(commands.items())[-1]
+    if "avx512f" in Path("/proc/cpuinfo").read_text():
+        commands[f"{name}, capped"] = ["env", "MANYCHAIN_SIMD=avx2", *command]
+    return commands
+
+
+def uncapped(job: Job, binary: Path, example: Path) -> dict[str, Command]:
     if job.workload == "draws":
         return {"summary": [binary, "summary", job.file("parquet"), "--json"]}
     command = [binary, "sample", *model_flags(job), "--json"]
