@@ -19,7 +19,7 @@ from ._keywords import (
     SampleKeywords,
     as_flags,
 )
-from ._page import add_page, check_place
+from ._page import add_page, check_place, has_page
 from ._request import options_of, prepare
 from ._watch import watch
 
@@ -65,6 +65,7 @@ def sample(
     if options.get("save_warmup") and "out" not in options:
         raise Error("warm-up is saved only in a run folder; give `out`")
     check_place(report, options.get("out"))
+    report = report or has_page(options.get("out"))
     if executor is not None:
         core = sample_on(executor, shards, request, callbacks, quiet)
     elif shards is not None:
@@ -103,8 +104,9 @@ def resume(run: FilePath, *, quiet: bool = False, **keywords: Unpack[ResumeKeywo
         _check_unchanged(draws, callbacks)
     elif not options.keys() & {"model", "formula"}:
         raise Error(f"the model of the run in {run} was a function; give `log_density` again")
+    had_page = has_page(run)
     fit = Fit(watch(partial(request.resume, run, as_flags(flags), callbacks.functions()), quiet))
-    add_page(fit.report, False, run)
+    add_page(fit.report, had_page, run)
     return checked(fit)
 
 
