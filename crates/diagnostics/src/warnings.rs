@@ -161,7 +161,7 @@ pub(crate) fn stragglers(found: &[(&Straggler, &Quantity)], criteria: &Criteria)
     };
     let stuck = list(stuck, describe).map(|chains| format!("stuck: {chains}{remedy}"));
     let outlying = list(outlying, describe).map(|chains| {
-        format!("outlying: {chains}; look for a second mode or a funnel, or lengthen the warm-up")
+        format!("outlying: {chains}; look for a second mode, a funnel or an improper posterior, or lengthen the warm-up")
     });
     stuck.into_iter().chain(outlying).collect()
 }
