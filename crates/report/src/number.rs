@@ -1,5 +1,7 @@
 //! Numbers as text.
 
+use manychain_engine::Parameter;
+
 /// What stands for an undefined figure.
 pub const MISSING: &str = "–";
 
@@ -45,6 +47,21 @@ pub fn percent(share: f64) -> String {
 /// A probability that a user gave. Single precision keeps 5% from being 4.999999999999999%.
 pub fn given_percent(share: f64) -> String {
     format!("{}%", (100.0 * share) as f32)
+}
+
+/// The titles of the two ends of the rows' interval: their quantiles or, for an HDI, what `hdi` makes
+/// of its probability and each of `ends`.
+pub fn interval_titles<'a>(
+    rows: impl IntoIterator<Item = &'a Parameter>,
+    ends: [&str; 2],
+    hdi: fn(&str, &str) -> String,
+) -> [String; 2] {
+    let first = rows.into_iter().next().map(|row| &row.summary);
+    let share = first.and_then(|summary| summary.interval).unwrap_or(0.95);
+    match first.is_some_and(|summary| summary.hdi) {
+        true => ends.map(|end| hdi(&given_percent(share), end)),
+        false => [0.5 - share / 2.0, 0.5 + share / 2.0].map(given_percent),
+    }
 }
 
 /// A count, with commas between thousands.

@@ -1,19 +1,14 @@
 //! The summary table: for the terminal, as Markdown and as CSV.
 
 use manychain_engine::{FIGURES, Parameter, Report, Summary};
-use manychain_report::number::{estimate, given_percent as percent};
+use manychain_report::number::{estimate, interval_titles};
 
 use super::{printable, significant};
 
 /// The titles of the columns that [`cells`] fills.
 pub fn titles(rows: &[Parameter]) -> Vec<String> {
-    let first = rows.first().map(|row| &row.summary);
-    let share = first.and_then(|row| row.interval).unwrap_or(0.95);
-
-    let [lower, upper] = match first.is_some_and(|row| row.hdi) {
-        true => ["low", "high"].map(|end| format!("hdi{}_{end}", percent(share))),
-        false => [0.5 - share / 2.0, 0.5 + share / 2.0].map(percent),
-    };
+    let [lower, upper] =
+        interval_titles(rows, ["low", "high"], |share, end| format!("hdi{share}_{end}"));
     let titles = ["", "mean", "sd", &lower, "50%", &upper, "mcse", "ess_bulk", "ess_tail", "rhat"];
     titles.into_iter().chain([""]).map(String::from).collect()
 }

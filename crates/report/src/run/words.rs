@@ -7,7 +7,7 @@ use manychain_engine::{Options, Parameter, Report, Result, Verdict};
 use serde_json::Value;
 
 use crate::html::{self, Html, Tone, html};
-use crate::number::{count, estimate, given_percent, or_missing, percent, significant};
+use crate::number::{count, estimate, interval_titles, or_missing, percent, significant};
 
 const MOST_BLOCKS: usize = 100;
 
@@ -89,12 +89,9 @@ pub fn table(rows: &[&Parameter], anchors: &HashMap<&str, usize>) -> Html {
             : &html::rhat_cell(summary.rhat);
         }
     };
-    let first = rows.first().map(|row| &row.summary);
-    let share = first.and_then(|summary| summary.interval).unwrap_or(0.95);
-    let [lower, upper] = match first.is_some_and(|summary| summary.hdi) {
-        true => ["from", "to"].map(|end| format!("{} HDI {end}", given_percent(share))),
-        false => [0.5 - share / 2.0, 0.5 + share / 2.0].map(given_percent),
-    };
+    let [lower, upper] = interval_titles(rows.iter().copied(), ["from", "to"], |share, end| {
+        format!("{share} HDI {end}")
+    });
     let titles = ["", "Mean", "SD", &lower, "50%", &upper, "MCSE", "Bulk ESS", "Tail ESS", "R-hat"];
     html::table(&titles, rows.iter().copied().map(row))
 }
