@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 from . import _core
 from ._data import Holder
-from ._errors import ConvergenceWarning
+from ._errors import ConvergenceWarning, Error
 from ._executor import Executor, batch_on
 from ._fit import Fit
 from ._inspect import open as open_run
@@ -120,12 +120,16 @@ def _hold_data(file: Mapping[str, Any], holder: Holder) -> dict[str, Any]:
     def convert(keys: Any, is_regression: bool) -> Any:
         if not isinstance(keys, Mapping):
             return keys
-        keys, names = dict(keys), partial(holder.names, is_regression=is_regression)
+        keys = dict(keys)
         if keys.get("data") is not None:
-            keys["data"] = names(keys["data"])
+            keys["data"] = holder.names(keys["data"], is_regression=is_regression)
         flatten(keys)
-        if isinstance(vary := keys.get("vary"), Mapping) and "data" in vary:
-            keys["vary"] = {**vary, "data": [names(data) for data in vary["data"]]}
+        if isinstance(vary := keys.get("vary"), Mapping):
+            keys["vary"] = {
+                key: [convert({key: value}, is_regression)[key] for value in _listed(key, values)]
+                for key, values in vary.items()
+                if values is not None
+            }
         return keys
 
     defaults = file.get("defaults")
@@ -138,3 +142,11 @@ def _hold_data(file: Mapping[str, Any], holder: Holder) -> dict[str, Any]:
             convert(job, not (has_model(job) or has_model(defaults))) for job in entries
         ]
     return converted
+
+
+def _listed(key: str, values: object) -> Iterable[Any]:
+    """Text, a dict and a data frame can be iterated too, but each is one value."""
+    is_one = isinstance(values, str | Mapping) or hasattr(values, "__arrow_c_stream__")
+    if is_one or not isinstance(values, Iterable):
+        raise Error(f"`vary.{key}` is a {type(values).__name__}, but must be a list of values")
+    return values

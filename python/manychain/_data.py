@@ -24,6 +24,8 @@ class Holder:
     def __init__(self, request: _core.Request) -> None:
         self._request = request
         self._names: dict[tuple[int, bool], str] = {}
+        # Once freed, a source could pass its `id` on to another.
+        self._sources: list[object] = []
 
     def names(self, data: Any, *, is_regression: bool) -> list[str]:
         sources = data if isinstance(data, list | tuple) else [data]
@@ -35,6 +37,7 @@ class Holder:
         is_json = isinstance(source, Mapping) and not is_regression
         key, number = (id(source), is_json), len(self._names) + 1
         if key not in self._names:
+            self._sources.append(source)
             if is_json:
                 self._names[key] = f"<dict {number} in memory>.json"
                 self._request.hold_text(self._names[key], _stan_json(source))

@@ -18,7 +18,7 @@ from ._keywords import (
     as_flags,
     refuse_others,
 )
-from ._page import add_page, check_place, write_page
+from ._page import FILE_NAME, add_page, check_place, write_page
 from ._request import prepare
 from ._table import Table
 from ._watch import watch
@@ -40,8 +40,11 @@ class Sweep:
 
     def report(self, file: FilePath | None = None) -> Path:
         """Writes one HTML page of plots, by default beside the table, and returns its path."""
-        folder = Path(self.info["out"]).parent if self.info["out"] else None
-        return write_page(lambda: self._page, file, folder)
+        if file is None and self.info["out"]:
+            table = Path(self.info["out"])
+            has_own_folder = table.stem == "sweep" and table.with_suffix(".json").exists()
+            file = table.with_name(FILE_NAME if has_own_folder else f"{table.stem}.{FILE_NAME}")
+        return write_page(lambda: self._page, file, None)
 
     def __repr__(self) -> str:
         return self._text

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from support import (
     gamma3,
     multiplicative,
     normal,
+    stored,
     trial,
 )
 
@@ -59,7 +61,7 @@ def test_a_bad_keyword_is_named(keywords, words):
         manychain.sample(DATA / "quartic.stan", **keywords)
 
 
-def test_nested_keywords_are_the_flags(tmp_path):
+def test_nested_keywords_are_the_flags():
     run = {"proposal": "gibbs", "draws": 20, "seed": 1, "no_summary": True, "data": SCHOOLS_DATA}
     blocks, init = [["mu", "tau"], "z"], {"mu": 1, "z": np.arange(8) / 8}
     nested = manychain.sample(SCHOOLS, blocks=blocks, init=init, **run)
@@ -111,6 +113,12 @@ def test_a_sweep_equals_the_commands(tmp_path):
     assert "<svg" in sweep.report(tmp_path / "sweep.html").read_text()
 
 
+@pytest.mark.parametrize(("out", "page"), [("a.parquet", "a.report.html"), ("a", "a/report.html")])
+def test_a_sweeps_page_goes_where_the_command_puts_it(out, page, tmp_path):
+    manychain.sweep(DATA / "quartic.stan", scales=[2], seed=1, out=tmp_path / out, report=True)
+    assert list(tmp_path.rglob("*.html")) == [tmp_path / page]
+
+
 def test_a_sweep_takes_a_python_proposal():
     run = {"log_density": gamma3, "init": 1, "proposal": multiplicative, "seed": 1, "draws": 300}
     assert manychain.sweep(scales=[0.02, 1.5, 60], **run).best["scale"] == 1.5
@@ -127,6 +135,26 @@ def test_a_batch_of_frames_equals_the_commands_of_a_file(tmp_path):
     assert held.summary()["mean"].tolist() == means
     from_file = manychain.batch(jobs, out=tmp_path / "c", threads=1)
     assert_same_draws(held["trial-low"], from_file["trial-low"])
+
+
+def test_a_varied_value_means_what_the_keyword_does(tmp_path):
+    run = {"proposal": "gibbs", "draws": 20, "seed": 1, "no_summary": True}
+    nested = {"blocks": [["mu", "tau"], "z"], "init": {"z": np.ones(8)}, "data": SCHOOLS_DATA}
+    vary = {key: [value] for key, value in (nested | {"seed": 1}).items()}
+    done = manychain.batch({"job": [{"model": SCHOOLS, "vary": vary, **run}]}, out=tmp_path)
+    (job,) = done.jobs
+    assert_same_draws(stored(Path(job["out"])), manychain.sample(SCHOOLS, **nested, **run))
+
+
+def test_vary_takes_a_generator_of_data_but_no_single_value(tmp_path):
+    def jobs(data):
+        return {"job": [{"formula": "y ~ x", "vary": {"data": data}}]}
+
+    done = manychain.batch(jobs(trial(rows) for rows in range(30, 34)), out=tmp_path)
+    assert [job["rows_used"] for job in done.info["jobs"]] == [30, 31, 32, 33]
+    for single in "trial.csv", trial(), pd.DataFrame(trial()):
+        with pytest.raises(manychain.Error, match="must be a list"):
+            manychain.batch(jobs(single), out=tmp_path)
 
 
 def test_a_failed_job_warns_and_stops_no_other(tmp_path):

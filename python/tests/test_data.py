@@ -145,7 +145,11 @@ def test_bad_tables_are_refused_by_cause(data, words):
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [({"y": np.ones(7)}, "7"), ({"J": 8.5}, "J"), ({"y": [None] * 8}, r"y\[1\] is null")],
+    [
+        ({"y": np.ones(7)}, "`y` .* a list of 7"),
+        ({"J": 8.5}, "J is 8.5"),
+        ({"y": [None] * 8}, r"y\[1\] is null"),
+    ],
 )
 def test_bad_variables_are_refused_by_name(change, words):
     with pytest.raises(manychain.Error, match=words):
