@@ -89,7 +89,9 @@ pub enum Constraint {
 }
 
 /// The vector and matrix types with a keyword of their own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Structure {
     Simplex,
@@ -145,7 +147,6 @@ pub enum StmtKind {
     },
     /// `for (name in from:to)`.
     For {
-        name: Name,
         slot: Slot,
         from: Expr,
         to: Expr,
@@ -153,7 +154,6 @@ pub enum StmtKind {
     },
     /// `for (name in container)`; a matrix is visited column by column.
     ForEach {
-        name: Name,
         slot: Slot,
         container: Expr,
         body: Box<Stmt>,

@@ -18,7 +18,7 @@ pub use library::{library, library_names};
 pub use parse::{Reader, parse};
 pub use source::{Sources, Span};
 pub use types::{Base, Type};
-pub use typing::{binary_type, type_of};
+pub use typing::type_of;
 
 /// How deeply statements and expressions may nest, taken together.
 pub const MAX_NESTING: usize = 128;

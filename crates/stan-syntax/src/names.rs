@@ -92,8 +92,8 @@ const COMPLEX: &str = "to_complex get_real get_imag arg norm conj proj polar fft
 const TUPLES: &str =
     "qr qr_thin svd eigendecompose eigendecompose_sym complex_schur_decompose csr_extract";
 const LACKING: &str = "wiener_lcdf_unnorm wiener_lccdf_unnorm lkj_cov_lpdf \
-    hypergeometric_1F0 hypergeometric_2F1 hypergeometric_3F2 hypergeometric_pFq inv_inc_beta std_normal_log_qf \
-    svd_U svd_V singular_values generalized_inverse";
+    hypergeometric_1F0 hypergeometric_2F1 hypergeometric_3F2 hypergeometric_pFq inv_inc_beta \
+    std_normal_log_qf svd_U svd_V singular_values generalized_inverse";
 
 /// How to name `name` in a refusal, if it is a function of Stan's that is not in the library.
 pub(crate) fn unsupported(name: &str) -> Option<String> {

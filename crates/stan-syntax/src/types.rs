@@ -7,7 +7,9 @@ use std::fmt;
 const MAX_DIMS: usize = 32;
 
 /// What an array holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantNames,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Base {
     Int,
@@ -80,6 +82,14 @@ impl Type {
     /// Whether a value of type `value` may be assigned or passed to this type.
     pub fn accepts(self, value: Self) -> bool {
         self == value || self == value.promoted()
+    }
+
+    /// The type as it is declared with these extents, such as `array[3] vector[2]`.
+    pub fn declared(self, extents: &[usize]) -> String {
+        let (outer, inner) = extents.split_at(self.dims);
+        let array = if outer.is_empty() { String::new() } else { format!("array{outer:?} ") };
+        let sizes = if inner.is_empty() { String::new() } else { format!("{inner:?}") };
+        format!("{array}{}{sizes}", self.base)
     }
 }
 

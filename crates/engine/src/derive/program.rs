@@ -25,7 +25,7 @@ pub(super) fn compile(text: &Text, inputs: &[Input]) -> Result<(Program, Vec<usi
     };
     let (frame, ty) = typed(false).or_else(|error| typed(true).map_err(|_| error))?;
     let extents = if ty.is_scalar() { Vec::new() } else { frame.extents(ty)? };
-    let declaration = format!("{} {OUTPUT};", sized(ty.promoted(), &extents));
+    let declaration = format!("{} {OUTPUT};", ty.promoted().declared(&extents));
     let source = frame.source(&declaration, &format!("{OUTPUT} ="), ";");
     Ok((load(&source).map_err(|error| text.explain(&error))?, frame.columns))
 }
@@ -47,7 +47,7 @@ impl<'a> Frame<'a> {
             let (mut name, rank) = (input_name(number), extents.len());
             let ty = match rank {
                 _ if ints && *is_integer => {
-                    let int = sized(Type::new(Base::Int, rank), extents);
+                    let int = Type::new(Base::Int, rank).declared(extents);
                     frame.locals += &format!("{int} {name} = to_int({name}real);");
                     name += "real";
                     Type::new(Base::Real, rank)
@@ -56,7 +56,7 @@ impl<'a> Frame<'a> {
                 1 => Type::VECTOR,
                 _ => Type::new(Base::Matrix, rank - 2),
             };
-            frame.parameters += &format!("{} {name};", sized(ty, extents));
+            frame.parameters += &format!("{} {name};", ty.declared(extents));
             // Stan's order: the last index of an array runs fastest, but the first of a matrix.
             let mut elements = elements.clone();
             if ty.base == Base::Matrix {
@@ -128,15 +128,4 @@ fn printed_type(tree: &Tree) -> Option<Type> {
     let StmtKind::Print(parts) = &body.last()?.kind else { return None };
     let [Printable::Value(value)] = &parts[..] else { return None };
     type_of(value, &|slot| types[slot], &Functions::new(&tree.functions))
-}
-
-/// A type as it is declared, such as `array[2] vector[3]`.
-fn sized(ty: Type, extents: &[usize]) -> String {
-    let [outer, inner] = <[_; 2]>::from(extents.split_at(ty.dims));
-    let array = if outer.is_empty() { String::new() } else { format!("array{outer:?} ") };
-    if inner.is_empty() {
-        format!("{array}{}", ty.base)
-    } else {
-        format!("{array}{}{inner:?}", ty.base)
-    }
 }

@@ -102,14 +102,14 @@ impl Checker<'_> {
                 self.typing(|typer| typer.condition(condition))?;
                 self.loop_body(body)
             }
-            StmtKind::For { slot, from, to, body, .. } => {
+            StmtKind::For { slot, from, to, body } => {
                 for bound in [from, to] {
                     self.typing(|typer| typer.expect(bound, Type::INT, "a loop's bound"))?;
                 }
                 self.define(*slot, Type::INT, Role::LoopVariable);
                 self.loop_body(body)
             }
-            StmtKind::ForEach { slot, container, body, .. } => {
+            StmtKind::ForEach { slot, container, body } => {
                 let element = match self.type_of(container)? {
                     Type { base, dims: dims @ 1.. } => Type::new(base, dims - 1),
                     ty if ty.is_matrix_like() => Type::REAL,

@@ -15,6 +15,7 @@ pub use include::Reader;
 use lexer::{Class, Lexeme};
 use scope::Scope;
 use std::collections::BTreeSet;
+use strum::VariantNames;
 
 /// Parses the program in `sources`, to which each file that it includes is added through `read`.
 pub fn parse(sources: &mut Sources, read: Reader<'_>) -> Result<Program, Error> {
@@ -39,6 +40,11 @@ const RESERVED: &str = "array auto break complex complex_matrix complex_row_vect
 
 fn is_type_word(word: &str) -> bool {
     word.parse::<Base>().is_ok() || word.parse::<Structure>().is_ok()
+}
+
+/// Every word that can begin a declaration.
+fn type_words<'a>() -> impl Iterator<Item = &'a str> {
+    Base::VARIANTS.iter().chain(Structure::VARIANTS).copied().chain(["array"])
 }
 
 fn is_reserved(word: &str) -> bool {

@@ -1,32 +1,12 @@
 //! Statements.
 
-use super::Parser;
 use super::declaration::Level;
 use super::lexer::Class;
+use super::{Parser, type_words};
 use crate::ast::{
     BinaryOp, Call, Expr, ExprKind, Name, Place, Printable, Stmt, StmtKind, Truncation,
 };
 use crate::{Error, Span};
-
-const TYPE_WORDS: [&str; 17] = [
-    "int",
-    "real",
-    "vector",
-    "row_vector",
-    "matrix",
-    "array",
-    "simplex",
-    "ordered",
-    "positive_ordered",
-    "unit_vector",
-    "sum_to_zero_vector",
-    "cov_matrix",
-    "corr_matrix",
-    "cholesky_factor_cov",
-    "cholesky_factor_corr",
-    "row_stochastic_matrix",
-    "column_stochastic_matrix",
-];
 
 impl Parser<'_> {
     /// `{ ... }`. Only local variables go out of sight at the end.
@@ -70,7 +50,7 @@ impl Parser<'_> {
             return Err(self
                 .expected("a declaration")
                 .with_hint("this block only declares variables, as in `real<lower=0> sigma;`")
-                .with_nearest(self.peek().text, TYPE_WORDS));
+                .with_nearest(self.peek().text, type_words()));
         }
         out.push(self.statement()?);
         Ok(())
@@ -144,8 +124,8 @@ impl Parser<'_> {
         let body = Box::new(self.body()?);
         self.scope.close(mark);
         Ok(match to {
-            Some(to) => StmtKind::For { name, slot, from, to, body },
-            None => StmtKind::ForEach { name, slot, container: from, body },
+            Some(to) => StmtKind::For { slot, from, to, body },
+            None => StmtKind::ForEach { slot, container: from, body },
         })
     }
 
@@ -199,7 +179,7 @@ impl Parser<'_> {
             let misspelt_type = error.span == start.span && self.at == first + 1;
             let declares = self.peek().class == Class::Word || self.sees("<");
             if misspelt_type && declares {
-                error.with_nearest(start.text, TYPE_WORDS)
+                error.with_nearest(start.text, type_words())
             } else {
                 error
             }

@@ -5,7 +5,6 @@ mod operators;
 
 use crate::ast::{BinaryOp, Expr, ExprKind, Index, Name, Slot};
 use crate::{Base, Error, Functions, Span, Type};
-pub use operators::binary_type;
 
 /// The type of `expr` in a program that has passed [`check`](crate::check), or in the library.
 pub fn type_of(
@@ -155,7 +154,7 @@ pub(crate) fn operation(
     span: Span,
 ) -> Result<Typed, Error> {
     let (a, b) = (left.ty, right.ty);
-    let ty = binary_type(op, a, b).ok_or_else(|| {
+    let ty = operators::binary_type(op, a, b).ok_or_else(|| {
         Error::invalid(span, format!("`{op}` cannot be applied to `{a}` and `{b}`"))
             .with_hint(operators::binary_hint(op, a, b))
     })?;

@@ -5,7 +5,7 @@ use crate::functions::elementwise_result;
 use crate::{Base, Type};
 
 /// The type of `left op right`, if Stan defines it.
-pub fn binary_type(op: BinaryOp, left: Type, right: Type) -> Option<Type> {
+pub(super) fn binary_type(op: BinaryOp, left: Type, right: Type) -> Option<Type> {
     use Base::{Matrix, RowVector, Vector};
     use BinaryOp::*;
     if left.is_scalar() && right.is_scalar() {

@@ -1,7 +1,7 @@
 //! Matching the data to their declarations.
 
 use manychain_stan_syntax::ast::{Declaration, ExprKind, Stmt};
-use manychain_stan_syntax::{Base, Error, Type};
+use manychain_stan_syntax::{Base, Error};
 
 use super::{Data, Given, Numbers};
 use crate::eval::{Evaluator, declarations};
@@ -57,7 +57,7 @@ impl Data {
             }
         };
         let (file, numbers) = (&self.files[given.file], self.numbers(given)?);
-        let declared = || format!("`{name}` is declared as {}", describe(ty, &dims));
+        let declared = || format!("`{name}` is declared as {}", ty.declared(&dims));
         if !fits(&dims, &numbers.dims) {
             let found = match numbers.dims[..] {
                 [] => "a single number".into(),
@@ -101,7 +101,7 @@ impl Data {
 
     fn missing(&self, declaration: &Declaration, dims: &[usize]) -> Fault {
         let name = &declaration.name;
-        let declared = format!("`{}` is declared as {}", name.text, describe(declaration.ty, dims));
+        let declared = format!("`{}` is declared as {}", name.text, declaration.ty.declared(dims));
         if self.files.is_empty() {
             return invalid(format!("{declared}, but no data were given"))
                 .with_hint("give a JSON file or a table with `--data`");
@@ -147,12 +147,4 @@ fn first_non_int(numbers: &Numbers) -> Option<(usize, &'static str)> {
     }
     let at = numbers.values.iter().position(|&value| as_int(value).is_none())?;
     Some((at, "which is beyond the 32 bits of an int"))
-}
-
-/// A type with its sizes, as `array[3] vector[2]`.
-fn describe(ty: Type, dims: &[usize]) -> String {
-    let sizes = |dims: &[usize]| if dims.is_empty() { String::new() } else { format!("{dims:?}") };
-    let (array, element) = dims.split_at(ty.dims);
-    let array = if array.is_empty() { String::new() } else { format!("array{} ", sizes(array)) };
-    format!("{array}{}{}", ty.base, sizes(element))
 }

@@ -74,7 +74,7 @@ struct Variable {
 
 impl Variable {
     /// Keeps the first problem.
-    fn object(&mut self, complaint: fmt::Arguments<'_>) {
+    fn complain(&mut self, complaint: fmt::Arguments<'_>) {
         if self.problem.is_none() {
             let place: Vec<_> = self.place.iter().map(usize::to_string).collect();
             let place =
@@ -85,7 +85,7 @@ impl Variable {
 
     fn number<E>(&mut self, value: f64, is_integer: bool) -> Result<(), E> {
         if self.extents.len() > *self.rank.insert(self.place.len()) {
-            self.object(format_args!("is a number, but the entries before it are lists"));
+            self.complain(format_args!("is a number, but the entries before it are lists"));
         }
         if !is_integer {
             self.first_real.get_or_insert(self.values.len());
@@ -143,29 +143,31 @@ impl<'de> Visitor<'de> for &mut Variable {
                 return self.number(value, false);
             }
             Ok(_) => {
-                self.object(format_args!("is the text {shown:?}; write numbers without quotes"))
+                self.complain(format_args!("is the text {shown:?}; write numbers without quotes"))
             }
             Err(_) => {
-                self.object(format_args!("is the text {shown:?}, but Stan takes only numbers"))
+                self.complain(format_args!("is the text {shown:?}, but Stan takes only numbers"))
             }
         }
         Ok(())
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<(), E> {
-        self.object(format_args!("is {value}; write it as {}", u8::from(value)));
+        self.complain(format_args!("is {value}; write it as {}", u8::from(value)));
         Ok(())
     }
 
     fn visit_unit<E>(self) -> Result<(), E> {
-        self.object(format_args!("is null, but Stan has no missing values; drop it, or model it"));
+        self.complain(format_args!(
+            "is null, but Stan has no missing values; drop it, or model it"
+        ));
         Ok(())
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         let depth = self.place.len();
         if self.rank.is_some_and(|rank| rank <= depth) {
-            self.object(format_args!("is a list, but the entries before it are numbers"));
+            self.complain(format_args!("is a list, but the entries before it are numbers"));
         }
         if self.extents.len() <= depth {
             self.extents.resize(depth + 1, None);
@@ -177,7 +179,7 @@ impl<'de> Visitor<'de> for &mut Variable {
         let length = self.place.swap_remove(depth) - 1;
         let expected = *self.extents[depth].get_or_insert(length);
         if length != expected {
-            self.object(format_args!(
+            self.complain(format_args!(
                 "has {length} entries, but the lists before it have {expected}"
             ));
         }
@@ -185,7 +187,7 @@ impl<'de> Visitor<'de> for &mut Variable {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        self.object(format_args!(
+        self.complain(format_args!(
             "is an object in braces, but must be a number or a list in brackets"
         ));
         self.descend()?;

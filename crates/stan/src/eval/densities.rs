@@ -5,9 +5,8 @@ use manychain_stan_syntax::ast::Function;
 use manychain_tape::Node;
 
 use super::Evaluator;
-use super::mapping::{common_length, repeats};
+use super::mapping::{arguments_at, common_length};
 use crate::fault::Result;
-use crate::index::item;
 use crate::value::{Scalar, Value};
 
 /// A call of an `_lpdf` or `_lpmf`, by `~` or by name.
@@ -30,15 +29,7 @@ impl DensityCall<'_> {
 
     /// The arguments of each of the calls that a vectorised one sums.
     pub fn unrolled(&self) -> Result<Vec<Vec<Value>>> {
-        let one = |at| {
-            let pairs = self.arguments.iter().zip(&self.function.arguments);
-            Vec::from_iter(pairs.map(|(argument, parameter)| {
-                match repeats(argument, parameter.ty) {
-                    true => item(argument, at),
-                    false => argument.clone(),
-                }
-            }))
-        };
+        let one = |at| arguments_at(self.function, &self.arguments, at).collect();
         let variate = &self.arguments[0];
         // These are written for a whole array of outcomes.
         if matches!(self.distribution(), "categorical" | "categorical_logit")

@@ -15,6 +15,17 @@ pub(super) fn repeats(argument: &Value, parameter: Type) -> bool {
     argument.dims().len() > parameter.rank()
 }
 
+/// The arguments of call number `at`, of those that a vectorised call stands for.
+pub(super) fn arguments_at(
+    function: &Function,
+    arguments: &[Value],
+    at: usize,
+) -> impl Iterator<Item = Value> {
+    arguments.iter().zip(&function.arguments).map(move |(argument, parameter)| {
+        if repeats(argument, parameter.ty) { item(argument, at) } else { argument.clone() }
+    })
+}
+
 /// The common length of the arguments that repeat, if any do. A length of 1 is no scalar.
 pub(super) fn common_length(function: &Function, arguments: &[Value]) -> Result<Option<usize>> {
     let mut lengths = (arguments.iter().zip(&function.arguments))
@@ -83,15 +94,7 @@ impl<'a> Evaluator<'a> {
         }
         let mut results = Vec::with_capacity(length);
         for at in 0..length {
-            self.values.extend(arguments.iter().zip(&function.arguments).map(
-                |(argument, parameter)| {
-                    if repeats(argument, parameter.ty) {
-                        item(argument, at)
-                    } else {
-                        argument.clone()
-                    }
-                },
-            ));
+            self.values.extend(arguments_at(function, &arguments, at));
             results.push(self.run(function, start, drops_constants)?);
         }
         let scalars = || results.iter().map(Value::single).collect::<Vec<_>>();

@@ -57,10 +57,8 @@ impl<'a> Evaluator<'a> {
             StmtKind::Call(call) => self.by_cases(&|this| this.call(call).map(drop)),
             StmtKind::If { arms, otherwise } => self.branch(arms, otherwise.as_deref()),
             StmtKind::While { condition, body } => self.while_loop(condition, body),
-            StmtKind::For { slot, from, to, body, .. } => self.for_loop(*slot, from, to, body),
-            StmtKind::ForEach { slot, container, body, .. } => {
-                self.for_each(*slot, container, body)
-            }
+            StmtKind::For { slot, from, to, body } => self.for_loop(*slot, from, to, body),
+            StmtKind::ForEach { slot, container, body } => self.for_each(*slot, container, body),
             StmtKind::Block(statements) => self.sequence(statements),
             StmtKind::Break => {
                 self.frame.broken = self.leave(self.frame.broken);

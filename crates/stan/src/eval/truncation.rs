@@ -4,9 +4,8 @@ use manychain_stan_syntax::ast::{Expr, Truncation};
 use manychain_stan_syntax::{Callee, Mapping};
 
 use super::Evaluator;
-use super::mapping::{common_length, repeats};
+use super::mapping::{arguments_at, common_length, repeats};
 use crate::fault::Result;
-use crate::index::item;
 use crate::math::Limit;
 use crate::value::{Scalar, Value};
 
@@ -47,14 +46,8 @@ impl<'a> Evaluator<'a> {
             return Ok(ends);
         }
         for element in 0..common_length(density.function, arguments)?.unwrap_or(0) {
-            let single = |pair: (&Value, usize)| {
-                if varies(pair) { item(pair.0, element) } else { pair.0.clone() }
-            };
-            let mass = self.log_mass(
-                distribution,
-                bounds,
-                arguments.iter().zip(0..).map(single).collect(),
-            )?;
+            let own = arguments_at(density.function, arguments, element).collect();
+            let mass = self.log_mass(distribution, bounds, own)?;
             let term = self.math.neg(mass);
             self.add_term(term);
         }

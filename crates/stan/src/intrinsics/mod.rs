@@ -149,9 +149,6 @@ fn matrices(name: &str) -> Option<Body> {
 fn right_side(arguments: &[Value]) -> (Matrix, Base) {
     match arguments {
         [_, right] => (Matrix::of(right), right.ty().base),
-        _ => {
-            let size = arguments[0].dims()[0];
-            (Matrix::from_fn(size, size, |row, col| f64::from(row == col).into()), Base::Matrix)
-        }
+        _ => (Matrix::identity(arguments[0].dims()[0]), Base::Matrix),
     }
 }

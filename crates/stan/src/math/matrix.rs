@@ -50,6 +50,10 @@ impl Matrix {
         Self { rows, cols, cells: vec![Scalar::ZERO; rows * cols] }
     }
 
+    pub fn identity(size: usize) -> Self {
+        Self::from_fn(size, size, |row, col| f64::from(row == col).into())
+    }
+
     pub fn row(&self, row: usize) -> &[Scalar] {
         &self.cells[row * self.cols..][..self.cols]
     }

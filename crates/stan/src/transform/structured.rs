@@ -195,7 +195,7 @@ fn correlation_factor(
     jacobian: &mut Vec<Scalar>,
 ) -> Matrix {
     // The diagonal holds what is left of each row.
-    let mut factor = Matrix::from_fn(size, size, |row, col| f64::from(row == col).into());
+    let mut factor = Matrix::identity(size);
     for ((row, col), &u) in correlation_places(structure, size).into_iter().zip(u) {
         let twice = math.add(u, u);
         let (shifted, softplus) = (math.add(u, LN_2), math.unary(Unary::Log1pExp, twice));
