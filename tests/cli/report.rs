@@ -280,7 +280,8 @@ fn a_sweep_has_the_same_page_from_memory_and_from_its_folder() {
     sandbox.json("sweep @quartic.stan --scales 0.01,1,2,10,1e200 --seed 1 --out s --report", 0);
     let written = read(&sandbox, "s/report.html");
     assert_eq!(written, page(&sandbox, "s"));
-    assert_mentions(&written, &["Best at scale 2.", "theory"]);
+    assert_mentions(&written, &["Best at scale 2.", "theory", "frozen"]);
+    assert!(!written.contains("&lt; 0<"), "a frozen cell has no bound on its ESS");
     let moves = |caption| {
         let trace = &shapes(plot(&written, caption), "polyline", BARS)[0];
         trace.windows(2).filter(|pair| (pair[0].1 - pair[1].1).abs() > 20.0).count()

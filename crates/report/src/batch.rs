@@ -3,14 +3,11 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use manychain_engine::{Error, Result};
+use manychain_engine::{Batch, Error, Result};
 use manychain_table::{Table, Values};
 
 use crate::html::{self, Html, Tone, html};
 use crate::number::{count, or_missing, percent, significant};
-
-/// What marks a folder as a batch's.
-pub const MARK: &str = "batch.lock";
 
 const MOST_JOBS: usize = 2000;
 
@@ -93,7 +90,7 @@ impl Job {
 }
 
 pub fn page(folder: &Path) -> Result<String> {
-    let file = folder.join("summary.parquet");
+    let file = folder.join(Batch::TABLE_FILE);
     if !file.exists() {
         let folder = folder.display();
         return Err(Error::Refused(format!(

@@ -14,7 +14,7 @@ mod sweep;
 
 use std::path::{Path, PathBuf};
 
-use manychain_engine::{Error, Result, Sweep};
+use manychain_engine::{Batch, Error, Result, Sweep};
 use manychain_store::write_atomically;
 
 pub use run::fit_page;
@@ -27,7 +27,7 @@ pub const FILE_NAME: &str = "report.html";
 pub fn page(path: &Path) -> Result<String> {
     if path.join(Sweep::FILE_NAME).exists() {
         Ok(sweep_page(&Sweep::read(path)?))
-    } else if path.join(batch::MARK).exists() {
+    } else if path.join(Batch::LOCK_FILE).exists() {
         batch::page(path)
     } else {
         run::stored_page(run_of(path).unwrap_or(path))
@@ -37,7 +37,10 @@ pub fn page(path: &Path) -> Result<String> {
 /// Where the page of `path` belongs: in a folder of ours, and otherwise beside it.
 pub fn default_file(path: &Path) -> PathBuf {
     let folder = run_of(path).unwrap_or(path);
-    match [run::MARK, Sweep::FILE_NAME, batch::MARK].iter().any(|mark| folder.join(mark).exists()) {
+    match [run::MARK, Sweep::FILE_NAME, Batch::LOCK_FILE]
+        .iter()
+        .any(|mark| folder.join(mark).exists())
+    {
         true => folder.join(FILE_NAME),
         false => path.canonicalize().unwrap_or(path.to_owned()).with_extension(FILE_NAME),
     }

@@ -1,6 +1,6 @@
 //! Numbers as text.
 
-use manychain_engine::Parameter;
+use manychain_engine::{Cell, Parameter, Summary};
 
 /// What stands for an undefined figure.
 pub const MISSING: &str = "–";
@@ -38,6 +38,26 @@ pub fn estimate(value: f64, error: Option<f64>) -> String {
 
 pub fn with_error(value: f64, error: f64) -> String {
     format!("{} ± {}", estimate(value, Some(error)), significant(error, 1))
+}
+
+/// The mean, the sd, the interval's lower end, the median and its upper end, each with its error.
+pub fn estimates(summary: &Summary) -> [(Option<f64>, Option<f64>); 5] {
+    [
+        (summary.mean, summary.mcse_mean),
+        (summary.sd, summary.mcse_sd),
+        (summary.lower, summary.mcse_lower),
+        (summary.q50, summary.mcse_q50),
+        (summary.upper, summary.mcse_upper),
+    ]
+}
+
+/// A cell's ESS per step, or else its upper bound. A frozen cell has neither.
+pub fn ess_per_step(cell: &Cell) -> Option<String> {
+    match (cell.ess_per_step.zip(cell.ess_per_step_se), cell.ess_per_step_bound) {
+        (Some((ess, error)), _) => Some(with_error(ess, error)),
+        (None, Some(bound)) if bound > 0.0 => Some(format!("< {}", significant(bound, 2))),
+        _ => None,
+    }
 }
 
 pub fn percent(share: f64) -> String {

@@ -4,7 +4,7 @@ use manychain_engine::{Cell, Curve, Gait, Sweep};
 
 use crate::chart::{Axis, Chart, Colour, INK, Point, SERIES, extent};
 use crate::html::{self, Html, Tone, html};
-use crate::number::{MISSING, count, or_missing, percent, significant, with_error};
+use crate::number::{MISSING, count, ess_per_step, or_missing, percent, significant, with_error};
 
 const THEORY: Colour = INK.faded(0.45);
 
@@ -155,14 +155,12 @@ fn traces(sweep: &Sweep, curve: &Curve) -> Html {
 
 fn table(sweep: &Sweep) -> Html {
     let row = |cell: &Cell| {
-        let both = |value: Option<f64>, error: Option<f64>| Some(with_error(value?, error?));
-        let bound = cell.ess_per_step_bound.map(|bound| format!("< {}", significant(bound, 2)));
         html! {
             td : label(cell);
             td : cell.scale_text();
             td : with_error(cell.acceptance_rate, cell.acceptance_rate_se);
             td : with_error(cell.esjd, cell.esjd_se);
-            td : both(cell.ess_per_step, cell.ess_per_step_se).or(bound).unwrap_or(MISSING.into());
+            td : ess_per_step(cell).unwrap_or(MISSING.into());
             td : or_missing(cell.ess_per_second, |speed| count(speed.round() as usize));
             td : or_missing(cell.rhat.filter(|rhat| rhat.is_finite()), |rhat| significant(rhat, 4));
             td {

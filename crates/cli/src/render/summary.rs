@@ -1,7 +1,7 @@
 //! The summary table: for the terminal, as Markdown and as CSV.
 
 use manychain_engine::{FIGURES, Parameter, Report, Summary};
-use manychain_report::number::{estimate, interval_titles};
+use manychain_report::number::{estimate, estimates, interval_titles};
 
 use super::{printable, significant};
 
@@ -16,15 +16,10 @@ pub fn titles(rows: &[Parameter]) -> Vec<String> {
 /// One row: the name, the figures as far as they are known, and the histogram.
 pub fn cells(Parameter { name, summary: row }: &Parameter) -> Vec<String> {
     let cell = |value: Option<f64>, show: &dyn Fn(f64) -> String| value.map_or("-".into(), show);
-    let estimates = [
-        (row.mean, row.mcse_mean),
-        (row.sd, row.mcse_sd),
-        (row.lower, row.mcse_lower),
-        (row.q50, row.mcse_q50),
-        (row.upper, row.mcse_upper),
-    ];
     let mut cells = vec![printable(name)];
-    cells.extend(estimates.map(|(value, error)| cell(value, &|value| rounded(value, error, row))));
+    cells.extend(
+        estimates(row).map(|(value, error)| cell(value, &|value| rounded(value, error, row))),
+    );
     cells.push(cell(row.mcse_mean, &|mcse| significant(mcse, 2)));
     cells.extend([row.ess_bulk, row.ess_tail].map(|ess| cell(ess, &|ess| format!("{ess:.0}"))));
     cells.push(cell(row.rhat, &|rhat| format!("{rhat:.3}")));

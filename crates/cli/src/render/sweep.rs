@@ -2,7 +2,7 @@
 
 use manychain_engine::{Cell, Gait, Sweep};
 
-use manychain_report::number::with_error;
+use manychain_report::number::{ess_per_step, with_error};
 
 use super::{printable, significant, table};
 
@@ -27,9 +27,7 @@ pub fn sweep(sweep: &Sweep) -> String {
 }
 
 fn row(cell: &Cell, longest: f64) -> Vec<String> {
-    let estimate = |value: Option<f64>, error: Option<f64>| Some(with_error(value?, error?));
-    let bound = cell.ess_per_step_bound.filter(|&bound| bound > 0.0);
-    let bound = bound.map(|bound| format!("< {}", significant(bound, 2)));
+    let speed = cell.ess_per_second.zip(cell.ess_per_second_se);
     let length =
         cell.ess_per_step.map_or(0, |ess| (BAR_WIDTH as f64 * ess / longest).round() as usize);
     let label = match cell.gait {
@@ -44,8 +42,8 @@ fn row(cell: &Cell, longest: f64) -> Vec<String> {
         cell.scale_text(),
         with_error(cell.acceptance_rate, cell.acceptance_rate_se),
         with_error(cell.esjd, cell.esjd_se),
-        estimate(cell.ess_per_step, cell.ess_per_step_se).or(bound).unwrap_or_else(missing),
-        estimate(cell.ess_per_second, cell.ess_per_second_se).unwrap_or_else(missing),
+        ess_per_step(cell).unwrap_or_else(missing),
+        speed.map_or_else(missing, |(speed, error)| with_error(speed, error)),
         cell.rhat.map_or_else(missing, |rhat| significant(rhat, 4)),
         format!("{:BAR_WIDTH$} {label:6}", "█".repeat(length)),
     ]

@@ -6,14 +6,11 @@ use std::path::{Path, PathBuf};
 use manychain_store::{Cells, TableColumn, write_table};
 use twox_hash::XxHash3_128;
 
-use super::JobOutcome;
+use super::{Batch, JobOutcome};
 use crate::config::in_file;
 use crate::error::refuse;
 use crate::report::summary_table;
 use crate::{Report, Result};
-
-/// Also what marks a folder as a batch's.
-const LOCK: &str = "batch.lock";
 
 const LONGEST_NAME: usize = 100;
 
@@ -27,14 +24,19 @@ impl BatchFolder {
     pub fn claim(path: &Path) -> Result<Self> {
         let failed = |error: std::io::Error| in_file(path, error);
         fs::create_dir_all(path).map_err(failed)?;
-        if fs::read_dir(path).map_err(failed)?.next().is_some() && !path.join(LOCK).exists() {
+        if fs::read_dir(path).map_err(failed)?.next().is_some()
+            && !path.join(Batch::LOCK_FILE).exists()
+        {
             refuse!(
                 "{} holds something other than a batch; give `--out` a new folder",
                 path.display()
             );
         }
-        let lock =
-            File::options().create(true).append(true).open(path.join(LOCK)).map_err(failed)?;
+        let lock = File::options()
+            .create(true)
+            .append(true)
+            .open(path.join(Batch::LOCK_FILE))
+            .map_err(failed)?;
         match lock.try_lock() {
             Ok(()) => Ok(Self { path: path.to_owned(), _lock: lock }),
             Err(TryLockError::WouldBlock) => {
@@ -102,7 +104,7 @@ impl BatchFolder {
             float("seconds", |report| Some(report.seconds.total)),
             text("out", |report| report.out.as_ref().map(|out| out.display().to_string())),
         ]);
-        let path = self.path.join("summary.parquet");
+        let path = self.path.join(Batch::TABLE_FILE);
         write_table(&path, &columns)?;
         Ok(path)
     }

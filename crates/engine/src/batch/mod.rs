@@ -70,6 +70,13 @@ pub struct Batch {
     pub seconds: f64,
 }
 
+impl Batch {
+    /// The file that a running batch locks, which also marks a folder as a batch's.
+    pub const LOCK_FILE: &str = "batch.lock";
+    /// The name of its [`table`](Self::table) in that folder.
+    pub const TABLE_FILE: &str = "summary.parquet";
+}
+
 /// Runs the jobs of a batch file into `out`, on rayon's global pool.
 ///
 /// A job that fails does not stop the rest. Jobs that `out` holds already are skipped if they are

@@ -7,7 +7,9 @@ use manychain_engine::{Options, Parameter, Report, Result, Verdict};
 use serde_json::Value;
 
 use crate::html::{self, Html, Tone, html};
-use crate::number::{count, estimate, interval_titles, or_missing, percent, significant};
+use crate::number::{
+    count, estimate, estimates, interval_titles, or_missing, percent, significant,
+};
 
 const MOST_BLOCKS: usize = 100;
 
@@ -64,13 +66,6 @@ pub fn overview(report: &Report) -> Html {
 /// `anchors` has the column of each quantity that is plotted.
 pub fn table(rows: &[&Parameter], anchors: &HashMap<&str, usize>) -> Html {
     let row = |Parameter { name, summary, .. }: &Parameter| {
-        let estimates = [
-            (summary.mean, summary.mcse_mean),
-            (summary.sd, summary.mcse_sd),
-            (summary.lower, summary.mcse_lower),
-            (summary.q50, summary.mcse_q50),
-            (summary.upper, summary.mcse_upper),
-        ];
         let coarse = summary.sd.map(|sd| sd / 10.0);
         html! {
             td {
@@ -80,7 +75,7 @@ pub fn table(rows: &[&Parameter], anchors: &HashMap<&str, usize>) -> Html {
                     : name;
                 }
             }
-            @ for (value, error) in estimates {
+            @ for (value, error) in estimates(summary) {
                 td : or_missing(value, |value| estimate(value, error.or(coarse)));
             }
             td : or_missing(summary.mcse_mean, |mcse| significant(mcse, 2));
