@@ -61,7 +61,7 @@ fn a_killed_batch_ends_with_each_job_as_if_run_alone() {
 
 #[test]
 #[ignore = "takes minutes"]
-fn so_does_a_batch_of_300() {
+fn a_killed_batch_of_300_ends_with_each_job_as_if_run_alone() {
     killed_batch_equals_its_jobs(300);
 }
 

@@ -101,7 +101,7 @@ fn a_regression_is_calibrated_unless_the_sampler_is_broken() {
 }
 
 #[test]
-fn and_so_is_a_hierarchical_model() {
+fn a_hierarchical_model_is_calibrated_unless_the_sampler_is_broken() {
     assert!(miscalibration(hierarchy, None) < TOLERANCE);
     assert!(miscalibration(hierarchy, Some(ProposalKind::Hmc)) > TOLERANCE);
 }

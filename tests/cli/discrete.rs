@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, TOLERANCE, assert_mentions, assert_moments, number, parameter};
+use crate::support::{Sandbox, assert_agree, assert_mentions, assert_moments, number, parameter};
 
 const CHANGE_POINT_SUMMED_OUT: &str = "data { int T; array[T] int count; }
 parameters { real<lower=0> early; real<lower=0> late; }
@@ -34,12 +34,7 @@ generated quantities {
 
 #[track_caller]
 fn assert_same_moments(ours: &Value, theirs: &Value, name: &str) {
-    let (ours, theirs) = (parameter(ours, name), parameter(theirs, name));
-    for (figure, error) in [("mean", "mcse_mean"), ("sd", "mcse_sd")] {
-        let both = number(&ours[error]).hypot(number(&theirs[error]));
-        let z = (number(&ours[figure]) - number(&theirs[figure])) / both;
-        assert!(z.abs() < TOLERANCE, "the {figure} differs by {z:.1} errors: {ours} and {theirs}");
-    }
+    assert_agree(parameter(ours, name), parameter(theirs, name), &["mean", "sd"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{SMALL, Sandbox, TOLERANCE, assert_mentions, number, parameter};
+use crate::support::{SMALL, Sandbox, TOLERANCE, assert_agree, assert_mentions, number, parameter};
 
 #[track_caller]
 fn assert_mean(report: &Value, name: &str, exact: f64) {
@@ -59,9 +59,7 @@ fn a_regression_gives_one_answer_from_its_prior_and_in_blocks() {
     for flags in ["--proposal prior", "--proposal gibbs", "--blocks (Intercept),x"] {
         let report = sandbox.json(&format!("sample {model} {flags}"), 0);
         for name in ["(Intercept)", "x"] {
-            let [ours, theirs] = [&report, &reference].map(|report| parameter(report, name));
-            let error = libm::hypot(number(&ours["mcse_mean"]), number(&theirs["mcse_mean"]));
-            assert!((number(&ours["mean"]) - number(&theirs["mean"])).abs() < TOLERANCE * error);
+            assert_agree(parameter(&report, name), parameter(&reference, name), &["mean"]);
         }
         if flags.starts_with("--blocks") {
             let names = report["blocks"].as_array().unwrap().iter().map(|block| &block["name"]);

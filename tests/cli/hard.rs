@@ -123,7 +123,7 @@ fn each_hard_case_is_right_or_loud() {
 
 #[test]
 #[ignore = "takes minutes"]
-fn and_so_over_twenty_seeds() {
+fn each_hard_case_is_right_or_loud_over_twenty_seeds() {
     for case in CASES.iter().chain([&NEALS_FUNNEL]) {
         let right = (1..=20).filter(|&seed| is_right_or_loud(case, seed)).count();
         println!("{right} right, {} loud: {} {}", 20 - right, case.model, case.flags);

@@ -69,7 +69,8 @@ fn a_folder_holds_what_memory_holds_and_resumes_with_the_same_model() {
         .unwrap();
 
     let request = Resume { draws: Some(90), ..Resume::default() };
-    assert!(manychain::resume(folder.path(), &request, Some(&model("b")), &()).is_err());
+    let refusal = manychain::resume(folder.path(), &request, Some(&model("b")), &()).err().unwrap();
+    assert_mentions(&refusal, &["have changed"]);
     let resumed = manychain::resume(folder.path(), &request, Some(&model("a")), &()).unwrap();
     assert_eq!(resumed.column("x[2]").unwrap(), in_memory.column("x[2]").unwrap());
 }

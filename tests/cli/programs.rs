@@ -1,6 +1,6 @@
 //! Stan programs through every command.
 
-use crate::support::{SMALL, Sandbox, TOLERANCE, assert_mentions, assert_moments, number};
+use crate::support::{SMALL, Sandbox, assert_agree, assert_mentions, assert_moments, number};
 
 const POISSON: &str = "data { int N; array[N] int y; vector[N] x; }
 parameters { real a; real b; }
@@ -46,11 +46,8 @@ fn a_program_on_a_table_agrees_with_its_formula() {
     let names: Vec<_> =
         program["parameters"].as_array().unwrap().iter().map(|row| &row["name"]).collect();
     assert_eq!(names, ["a", "b", "ratio", "again"]);
-    for (ours, theirs) in
-        [0, 1].map(|index| (&program["parameters"][index], &formula["parameters"][index]))
-    {
-        let both = number(&ours["mcse_mean"]).hypot(number(&theirs["mcse_mean"]));
-        assert!((number(&ours["mean"]) - number(&theirs["mean"])).abs() < TOLERANCE * both);
+    for index in [0, 1] {
+        assert_agree(&program["parameters"][index], &formula["parameters"][index], &["mean"]);
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use crate::support::{
-    SMALL, Sandbox, TOLERANCE, assert_mentions, assert_moments, number, parameter,
+    SMALL, Sandbox, TOLERANCE, assert_agree, assert_mentions, assert_moments, number, parameter,
 };
 
 const RAND: &str = "--data @randhie.csv --formula 'mdvis ~ .' --family poisson";
@@ -41,11 +41,7 @@ fn real_data_agree_with_their_references() {
         let report = Sandbox::new().json(&line, 0);
         for reference in model["parameters"].as_array().unwrap() {
             let row = parameter(&report, reference["name"].as_str().unwrap());
-            for (figure, error) in [("mean", "mcse_mean"), ("sd", "mcse_sd")] {
-                let both = number(&row[error]).hypot(number(&reference[error]));
-                let z = (number(&row[figure]) - number(&reference[figure])) / both;
-                assert!(z.abs() < TOLERANCE, "{formula}: {figure} of {row} against {reference}");
-            }
+            assert_agree(row, reference, &["mean", "sd"]);
         }
     }
 }
@@ -151,7 +147,7 @@ fn missing_values_are_counted_and_keep_says_what_is_covered() {
     sandbox.write("small.csv", format!("{}NA,1\n3,\n", crate::support::SMALL_CSV));
     let outcome =
         sandbox.run(&format!("sample {SMALL} --keep x --seed 1 --quiet --json --out run"));
-    assert_mentions(&outcome.stderr, &["2 "]);
+    assert_mentions(&outcome.stderr, &["dropped 2 of 10 rows"]);
     assert_eq!(outcome.json()["rows_used"], 8);
     assert_mentions(&outcome.json()["warnings"], &["1 of 2"]);
     assert_eq!(sandbox.draws("run").len(), 3);

@@ -20,13 +20,12 @@ fn survives_kills(proposal: &str, kills: u32, steps: u64) {
         "sample {SMALL} --prior normal(0,1) --proposal {proposal} --chains 40 --warmup {steps} --draws {draws} --thin {thin} --seed 9"
     );
     let unbroken = sandbox.sampled(&format!("{line} --out unbroken"));
+    let carry_on = || match RunFolder::shards_in(&sandbox.path("broken")) {
+        Ok(_) => "resume broken".to_owned(),
+        Err(_) => format!("{line} --out broken"),
+    };
     for kill in 1..=kills {
-        let has_begun = RunFolder::shards_in(&sandbox.path("broken")).is_ok();
-        let mut child = sandbox.spawn(&if has_begun {
-            "resume broken".into()
-        } else {
-            format!("{line} --out broken")
-        });
+        let mut child = sandbox.spawn(&carry_on());
         let (began, lifetime) =
             (Instant::now(), Duration::from_millis(u64::from(kill) * 371 % 600));
         while began.elapsed() < lifetime && child.try_wait().unwrap().is_none() {
@@ -39,12 +38,7 @@ fn survives_kills(proposal: &str, kills: u32, steps: u64) {
         child.kill().unwrap();
         assert!(matches!(child.wait().unwrap().code(), None | Some(0 | 3)));
     }
-    let has_begun = RunFolder::shards_in(&sandbox.path("broken")).is_ok();
-    let resumed = sandbox.sampled(&if has_begun {
-        "resume broken".into()
-    } else {
-        format!("{line} --out broken")
-    });
+    let resumed = sandbox.sampled(&carry_on());
     assert!(sandbox.draws("broken") == sandbox.draws("unbroken"), "{proposal}");
     assert!(
         ["parameters", "acceptance_rate", "warmup"].iter().all(|key| resumed[key] == unbroken[key])

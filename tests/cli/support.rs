@@ -145,6 +145,17 @@ pub fn assert_moments(report: &Value, name: &str, mean: f64, sd: f64) {
     }
 }
 
+/// Two independent estimates of each of `figures` agree within their joint error.
+#[track_caller]
+pub fn assert_agree(ours: &Value, theirs: &Value, figures: &[&str]) {
+    for &figure in figures {
+        let error = |row: &Value| number(&row[format!("mcse_{figure}")]);
+        let z =
+            (number(&ours[figure]) - number(&theirs[figure])) / error(ours).hypot(error(theirs));
+        assert!(z.abs() < TOLERANCE, "the {figure} differs by {z:.1} errors: {ours} and {theirs}");
+    }
+}
+
 pub fn copy_folder(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
