@@ -1,6 +1,6 @@
 //! A normal sample's mean from its full conditional, and its log sd by a random walk.
 
-use manychain::kernel::triangular::Factor;
+use manychain::kernel::factor::Factor;
 use manychain::sampler::BlockWalk;
 use manychain::{Density, Model, Move, Moves, Options, Proposal, Settings, Step, TargetError};
 
@@ -30,7 +30,7 @@ fn main() -> Result<(), manychain::Error> {
         let squares: f64 = DATA.iter().map(|y| (y - x[0]).powi(2)).sum();
         -COUNT * x[1] - squares * (-2.0 * x[1]).exp() / 2.0
     });
-    let walk = BlockWalk { coordinates: vec![1], factor: Factor::identity(1) };
+    let walk = BlockWalk::new(vec![1], &Factor::identity(1));
     let moves = [Move::new("mean", MeanGivenSd), Move::new("log sd", walk).with_scale(0.6)];
     let model = Model::new(target).with_proposal(Moves::cycle(moves));
     let settings = Settings::new(Options { seed: Some(1), ..Options::default() })?;

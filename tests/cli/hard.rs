@@ -35,9 +35,16 @@ const fn of_x(
     Case { parameters: "real x;", model, flags, answer, causes }
 }
 
+/// A default run that must converge.
+const fn with(parameters: &'static str, model: &'static str, answer: Answer) -> Case {
+    Case { parameters, model, flags: "", answer, causes: &[] }
+}
+
+const CAUCHY_TAIL: Answer = Chance("abs(x)>100", 0.006_365_986);
+
 const QUARTIC: &str = "target += -x^4 / 4;";
 
-const CASES: [Case; 12] = [
+const CASES: [Case; 17] = [
     of_x(
         "target += log_sum_exp(-square(x + 10) / 2, -square(x - 10) / 2);",
         "",
@@ -52,6 +59,17 @@ const CASES: [Case; 12] = [
     ),
     of_x("x ~ cauchy(0, 1);", "--proposal laplace", Chance("abs(x)>10", 0.063_451_03), TAILS),
     of_x("x ~ student_t(3, 0, 1);", "--proposal laplace", Chance("abs(x)>5", 0.015_392_44), TAILS),
+    // Heavy tails along an axis, among many others, along a ridge, and all round.
+    of_x("x ~ cauchy(0, 1);", "", CAUCHY_TAIL, &[]),
+    with("real x; vector[20] y;", "x ~ cauchy(0, 1); y ~ std_normal();", CAUCHY_TAIL),
+    with("real x; real y;", "x ~ cauchy(0, 1); y ~ normal(x, 1);", CAUCHY_TAIL),
+    with(
+        "real x; vector[4] y;",
+        "target += -3.5 * log1p((x^2 + dot_self(y)) / 2);",
+        Chance("abs(x)>10", 0.009_852_457),
+    ),
+    // It falls as a Cauchy does, but only to a floor.
+    of_x("target += log(1 / (1 + x^2) + 1e-4);", "", Improper, &["improper", "R-hat is above"]),
     of_x("target += -log1p_exp(-x);", "", Improper, &["improper"]),
     Case {
         parameters: "real x; real unused;",

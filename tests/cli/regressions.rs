@@ -89,6 +89,51 @@ fn rare_events_beside_counts_in_the_millions_match_their_closed_forms() {
 }
 
 #[test]
+fn many_skewed_levels_are_sampled_by_quarter_turns() {
+    // Each level is the logarithm of a Gamma(y) variable. Together they are too skewed for the t.
+    let count = |level: u64| 8 + level % 5;
+    let rows = String::from_iter((100..160).map(|level| format!("{},l{level}\n", count(level))));
+    let sandbox = Sandbox::new();
+    sandbox.write("levels.csv", format!("y,g\n{rows}"));
+    let line = "sample --data levels.csv --formula y~0+g --family poisson --seed 1";
+    let report = sandbox.json(&format!("{line} --out whole"), 0);
+    assert_eq!((&report["proposal"], &report["shape"]), (&"hmc".into(), &"laplace".into()));
+    for level in 100..160 {
+        let (mean, variance) = log_gamma_moments(count(level));
+        assert_moments(&report, &format!("gl{level}"), mean, variance.sqrt());
+    }
+    sandbox.sampled(&format!("{line} --draws 7 --threads 1 --out parts"));
+    sandbox.sampled(&format!("resume parts --draws {}", report["draws"]));
+    assert!(sandbox.draws("parts") == sandbox.draws("whole"));
+}
+
+#[test]
+fn separation_under_a_cauchy_prior_has_the_tail_that_quadrature_gives() {
+    let sandbox = Sandbox::new();
+    sandbox.write("split.csv", "y,x\n0,-2\n0,-1\n0,-0.5\n1,0.5\n1,1\n1,2\n");
+    // The midpoint rule, on the quantiles of both priors.
+    let quantile =
+        |k: u32| 2.5 * (std::f64::consts::PI * ((f64::from(k) + 0.5) / 2000.0 - 0.5)).tan();
+    let chance = |a: f64, b: f64, x: f64| 1.0 / (1.0 + (-(a + b * x) * x.signum()).exp());
+    let mass = |slope: f64| -> f64 {
+        let likelihood = |a| [-2.0, -1.0, -0.5, 0.5, 1.0, 2.0].map(|x| chance(a, slope, x));
+        (0..2000).map(|k| likelihood(quantile(k)).iter().product::<f64>()).sum()
+    };
+    let masses = Vec::from_iter((0..2000).map(|k| mass(quantile(k))));
+    let exact = masses[1996..].iter().sum::<f64>() / masses.iter().sum::<f64>();
+    let event = format!("x>{:.0}", 2.5 / (std::f64::consts::PI * 4.0 / 2000.0).tan());
+
+    let model = "--data split.csv --formula y~x --family binomial --prior cauchy(0,2.5)";
+    let report = sandbox.json(&format!("sample {model} --derive {event} --seed 1"), 0);
+    let row = parameter(&report, &event);
+    let error = number(&row["mcse_mean"]);
+    assert!(
+        error < exact / 10.0 && (number(&row["mean"]) - exact).abs() < TOLERANCE * error,
+        "{row}"
+    );
+}
+
+#[test]
 fn a_column_in_billions_gives_the_same_posterior_rescaled() {
     let sandbox = Sandbox::new();
     let plain = sandbox.json(&format!("sample {SMALL} --seed 1"), 0);

@@ -4,6 +4,7 @@
 //! on the vector width or on its neighbours. Generic functions are `#[inline(always)]`, so that
 //! [`dispatch!`] compiles them for each instruction set.
 
+pub mod factor;
 mod lanes;
 mod level;
 pub mod likelihood;
@@ -11,7 +12,6 @@ pub mod math;
 mod operator;
 pub mod special;
 mod streams;
-pub mod triangular;
 
 pub use fearless_simd::{self, Level, Simd, dispatch, prelude};
 pub use lanes::{LANE_GROUP, Lanes, Row, Vector, groups, groups_mut, load, store, vector_starts};

@@ -4,8 +4,8 @@ use std::array::from_fn;
 
 use fearless_simd::{dispatch, prelude::*};
 
+use crate::factor::{Factor, Stretch, stretch};
 use crate::math::splat;
-use crate::triangular::{Factor, Stretch, stretch};
 use crate::{Lanes, Vector, level, load, store};
 
 /// This many rows of a product are summed at once, so that each input is loaded once for them all.

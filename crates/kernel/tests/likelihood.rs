@@ -1,9 +1,9 @@
 //! The fused likelihoods against textbook formulas, one row and one chain at a time.
 
 use libm::{erfc, exp, lgamma, log, log1p};
+use manychain_kernel::factor::Factor;
 use manychain_kernel::likelihood::{Design, Family, Likelihood, Link, Observation, Responses};
 use manychain_kernel::special::LN_SQRT_TAU;
-use manychain_kernel::triangular::Factor;
 use manychain_kernel::{Lanes, Purpose, StreamState, Streams, supported_levels};
 
 const FAMILIES: [Family; 5] = [

@@ -148,6 +148,13 @@ impl Target for Regression {
         self.likelihood.operations() + self.priors.iter().map(prior).sum::<u64>()
     }
 
+    fn shares_cores(&self) -> bool {
+        // Data that outgrow the caches are read once for a block, so its width counts. But each step
+        // also has products with the shape's factor, which one core makes.
+        let dimension = self.dimension() as u64;
+        self.operations() > 4_000_000.max(16 * dimension * dimension)
+    }
+
     fn cautions(&self, laplace: &Gaussian) -> Vec<String> {
         let Self { names, priors, observations, modes, .. } = self;
         Evidence { names, priors, modes, observations: *observations, laplace }.cautions()

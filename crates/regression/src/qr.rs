@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
+use manychain_kernel::factor::Factor;
 use manychain_kernel::fearless_simd::f64x8;
 use manychain_kernel::math::dot;
 use manychain_kernel::prelude::*;
-use manychain_kernel::triangular::Factor;
 use manychain_kernel::{dispatch, level};
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;

@@ -1,15 +1,12 @@
 //! The Metropolis-Hastings rule, which every proposal goes through.
 
-use manychain_kernel::math::{Exponential, exp_in_range, splat};
+use manychain_kernel::math::{Exponential, splat};
 use manychain_kernel::prelude::*;
 use manychain_kernel::{
     LANE_GROUP, Lanes, Row, Vector, dispatch, groups, groups_mut, level, load, store, vector_starts,
 };
 
 const LEAST_EXPONENT: f64 = -700.0;
-
-/// Just above the exponential of that.
-const NEGLIGIBLE: f64 = 1e-304;
 
 /// A point for each chain of a block, with its log density.
 #[derive(Clone, Debug)]
@@ -59,14 +56,14 @@ impl Tally {
 /// `log u < log g(y) - log g(x) + log q(x|y) - log q(y|x)`,
 ///
 /// and otherwise leaves it at x (Hastings, 1970). `log_hastings` is the difference of the last two
-/// terms, and `uniform` holds u in (0, 1); both are overwritten. A ratio of NaN or -inf rejects.
+/// terms, and `uniform` holds u in (0, 1), and is overwritten. A ratio of NaN or -inf rejects.
 ///
 /// The ratio is formed in logarithms. Its exponential is needed anyway, as the acceptance
 /// probability, so u is compared with that, which spares a logarithm.
 pub fn accept(
     current: &mut Position,
     candidate: &Position,
-    log_hastings: &mut [f64],
+    log_hastings: &[f64],
     uniform: &mut [f64],
     tally: &mut Tally,
 ) {
@@ -78,62 +75,67 @@ fn accept_at<S: Simd>(
     simd: S,
     current: &mut Position,
     candidate: &Position,
-    log_hastings: &mut [f64],
+    log_hastings: &[f64],
     uniform: &mut [f64],
     tally: &mut Tally,
 ) {
-    let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
-    let all_bits = splat(simd, f64::from_bits(u64::MAX));
-    // In short passes, the CPU overlaps the long chains of several vectors.
-    let densities = groups(&current.log_density).zip(groups(&candidate.log_density));
-    for ((old, new), ratio) in densities.zip(groups_mut(log_hastings)) {
-        for lane in vector_starts(simd, LANE_GROUP) {
-            let log_ratio = load(simd, new, lane) - load(simd, old, lane) + load(simd, ratio, lane);
-            // No u is below e^-700, and stopping there avoids slow subnormal arithmetic.
-            let capped = log_ratio.simd_lt(0.0).select(log_ratio, zero);
-            let exponent =
-                log_ratio.simd_gt(LEAST_EXPONENT).select(capped, splat(simd, LEAST_EXPONENT));
-            store(simd, exponent, ratio, lane);
-        }
+    let (width, length) = (uniform.len(), Vector::<S>::LEN);
+    // Four vectors at a time where there are so many, since each is one long chain of operations.
+    let fours = width - width % (4 * length);
+    let mut rule = Rule {
+        old: &current.log_density,
+        new: &candidate.log_density,
+        log_hastings,
+        uniform,
+        tally,
+    };
+    for first in (0..fours).step_by(4 * length) {
+        rule.decide::<S, 4>(simd, first);
     }
-    exp_row(simd, log_hastings);
-    let totals = groups_mut(&mut tally.probability).zip(groups_mut(&mut tally.accepted));
-    for ((ratio, uniform), (total, count)) in
-        groups(log_hastings).zip(groups_mut(uniform)).zip(totals)
-    {
-        for lane in vector_starts(simd, LANE_GROUP) {
-            let ratio = load(simd, ratio, lane);
-            let probability = ratio.simd_gt(NEGLIGIBLE).select(ratio, zero);
-            let accepted = load(simd, uniform, lane).simd_lt(probability);
-            store(simd, accepted.select(all_bits, zero), uniform, lane);
-            store(simd, load(simd, total, lane) + probability, total, lane);
-            store(simd, load(simd, count, lane) + accepted.select(one, zero), count, lane);
-        }
+    for first in (fours..width).step_by(length) {
+        rule.decide::<S, 1>(simd, first);
     }
     take_accepted(simd, &mut current.log_density, &candidate.log_density, uniform);
     take_accepted(simd, current.points.as_mut_slice(), candidate.points.as_slice(), uniform);
     take_accepted(simd, current.gradient.as_mut_slice(), candidate.gradient.as_slice(), uniform);
 }
 
-/// Four vectors at a time where there are so many, since each is one long chain of operations.
-#[inline(always)]
-fn exp_row<S: Simd>(simd: S, row: &mut [f64]) {
-    let length = Vector::<S>::LEN;
-    let mut fours = row.chunks_exact_mut(4 * length);
-    for four in &mut fours {
-        let at = [0, length, 2 * length, 3 * length];
-        let values = [
-            load(simd, four, at[0]),
-            load(simd, four, at[1]),
-            load(simd, four, at[2]),
-            load(simd, four, at[3]),
-        ];
-        for (part, at) in Exponential::of_each(simd, values).into_iter().zip(at) {
-            store(simd, part.value(simd), four, at);
+/// The rows that a decision reads and writes.
+struct Rule<'a> {
+    old: &'a [f64],
+    new: &'a [f64],
+    log_hastings: &'a [f64],
+    uniform: &'a mut [f64],
+    tally: &'a mut Tally,
+}
+
+impl Rule<'_> {
+    /// Decides for `VECTORS` vectors from lane `first` on, and replaces each u by a mask of bits.
+    #[inline(always)]
+    fn decide<S: Simd, const VECTORS: usize>(&mut self, simd: S, first: usize) {
+        let (zero, length) = (splat(simd, 0.0), Vector::<S>::LEN);
+        let lanes = || first..first + VECTORS * length;
+        let (old, new, terms) =
+            (&self.old[lanes()], &self.new[lanes()], &self.log_hastings[lanes()]);
+        let (total, count) =
+            (&mut self.tally.probability[lanes()], &mut self.tally.accepted[lanes()]);
+        let uniform = &mut self.uniform[lanes()];
+        let (mut exponents, mut possible) = ([zero; VECTORS], [zero.simd_eq(0.0); VECTORS]);
+        for vector in 0..VECTORS {
+            let at = vector * length;
+            let log_ratio = load(simd, new, at) - load(simd, old, at) + load(simd, terms, at);
+            // No u is below e^-700, and stopping there avoids slow subnormal arithmetic.
+            possible[vector] = log_ratio.simd_gt(LEAST_EXPONENT);
+            exponents[vector] = (possible[vector] & log_ratio.simd_lt(0.0)).select(log_ratio, zero);
         }
-    }
-    for one in fours.into_remainder().chunks_exact_mut(length) {
-        store(simd, exp_in_range(simd, load(simd, one, 0)), one, 0);
+        for (vector, ratio) in Exponential::of_each(simd, exponents).into_iter().enumerate() {
+            let at = vector * length;
+            let probability = possible[vector].select(ratio.value(simd), zero);
+            let accepted = load(simd, uniform, at).simd_lt(probability);
+            store(simd, accepted.select(splat(simd, f64::from_bits(u64::MAX)), zero), uniform, at);
+            store(simd, load(simd, total, at) + probability, total, at);
+            store(simd, load(simd, count, at) + accepted.select(splat(simd, 1.0), zero), count, at);
+        }
     }
 }
 

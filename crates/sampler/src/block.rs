@@ -170,13 +170,7 @@ impl Block {
             self.offer(target, &moves.all()[at])?;
             let (last, (tried, accepted)) = (&mut self.last[at], &mut self.by_move[at]);
             last.clear();
-            accept(
-                &mut self.current,
-                &self.candidate,
-                &mut self.log_hastings,
-                &mut self.uniform,
-                last,
-            );
+            accept(&mut self.current, &self.candidate, &self.log_hastings, &mut self.uniform, last);
             *tried += 1;
             accepted.iter_mut().zip(&*last.accepted).for_each(|(sum, moved)| *sum += moved);
             if moves.all()[at].counted {

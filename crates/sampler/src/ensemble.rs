@@ -66,7 +66,8 @@ pub struct Ensemble<'a> {
 impl<'a> Ensemble<'a> {
     /// Blocks of the width that suits the current pool.
     pub fn new(target: &'a dyn Target, chains: &[Chain]) -> Result<Self, TargetError> {
-        let width = best_width(chains.len(), target.dimension(), rayon::current_num_threads());
+        let threads = if target.shares_cores() { 1 } else { rayon::current_num_threads() };
+        let width = best_width(chains.len(), target.dimension(), threads);
         Self::with_width(target, chains, width)
     }
 

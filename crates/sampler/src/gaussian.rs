@@ -1,6 +1,6 @@
 //! A normal approximation to a target.
 
-use manychain_kernel::triangular::{Factor, Stretch};
+use manychain_kernel::factor::{Factor, Stretch};
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 

@@ -9,6 +9,7 @@ mod block;
 mod ensemble;
 mod error;
 mod gaussian;
+mod gradient_check;
 pub mod laplace;
 mod moves;
 mod plan;
@@ -27,7 +28,7 @@ pub use moves::{Move, Moves};
 pub use plan::{Init, Plan, ProposalKind, Shape};
 pub use proposal::{
     BlockWalk, DiscreteSweep, GibbsBlock, Hamiltonian, Increment, Independence, Length, Proposal,
-    Slopes, Step, Walk,
+    Ray, Slopes, Step, Walk,
 };
 pub use sampler::{MoveRate, Problem, Sampler, Snapshot};
 pub use target::{Column, Density, Guess, Prior, Target, TargetError};

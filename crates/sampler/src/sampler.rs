@@ -9,7 +9,7 @@ use crate::start::{Landscape, is_one_point};
 use crate::warmup::{self, PILOTS, Pilots, PilotsState, Trace, Tuned};
 use crate::{
     Chain, Ensemble, Gaussian, Keep, Moves, Plan, Recorded, SamplerError, Selection, Target,
-    TargetError, Tuning,
+    TargetError, Tuning, gradient_check,
 };
 
 /// After a shorter burn-in, chains without pilots may still be on their way to the first mode.
@@ -110,9 +110,14 @@ impl<'a> Sampler<'a> {
         let Problem { target, plan, chains, .. } = &problem;
 
         let landscape = Landscape::survey(*target, plan)?;
-        let cautions = landscape.modes.first().map_or(Vec::new(), |fit| target.cautions(fit));
+        let mut cautions = landscape.modes.first().map_or(Vec::new(), |fit| target.cautions(fit));
         let phase = if warmup::needs_pilots(plan) {
-            Phase::Pilots(Box::new(Pilots::start(*target, plan, &landscape)?))
+            let pilots = Pilots::start(*target, plan, &landscape)?;
+            // Only a model of our own making counts its operations, and its gradient is derived.
+            if target.has_gradient() && target.operations() == 0 && target.dimension() > 0 {
+                cautions.extend(gradient_check::check(*target, &pilots.points())?);
+            }
+            Phase::Pilots(Box::new(pilots))
         } else {
             let points = landscape.starts(*target, &plan.init, plan.seed, chains.clone())?;
             Phase::begin_chains(&problem, warmup::untuned(*target, plan, &landscape)?, points)?
@@ -147,7 +152,7 @@ impl<'a> Sampler<'a> {
         Snapshot { cautions: self.cautions.clone(), phase }
     }
 
-    /// What the target had to say about its model.
+    /// What the user should hear about the model.
     pub fn cautions(&self) -> &[String] {
         &self.cautions
     }

@@ -163,6 +163,11 @@ fn assignments(target: &dyn Target, init: &Init) -> Result<Vec<(usize, f64)>, Sa
     let columns: HashMap<_, _> = target.columns().into_iter().map(|c| c.name).zip(0..).collect();
     let find = |(name, value): &(String, f64)| match columns.get(name) {
         Some(&column) => Ok((column, *value)),
+        None if columns.keys().any(|known| known.split('[').next() == Some(name)) => {
+            Err(SamplerError::BadInit(format!(
+                "`{name}` has several elements; set each, as in `{name}[1]=0`, or list them in a JSON file"
+            )))
+        }
         None => Err(SamplerError::BadInit(format!("the model has no parameter `{name}`"))),
     };
     values.iter().map(find).collect()

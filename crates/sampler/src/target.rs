@@ -117,6 +117,11 @@ pub trait Target: Sync {
         false
     }
 
+    /// Whether a call shares its own work among the cores, so that blocks need not narrow to fill them.
+    fn shares_cores(&self) -> bool {
+        false
+    }
+
     /// What the user should hear about this model, given its Laplace approximation.
     fn cautions(&self, _laplace: &Gaussian) -> Vec<String> {
         Vec::new()

@@ -1,15 +1,26 @@
 //! The fixed kernel that warm-up arrives at.
 
+use std::f64::consts::FRAC_PI_2;
+
 use serde::{Deserialize, Serialize};
 
-use crate::proposal::{FromPrior, langevin};
+use crate::proposal::{Dilation, FromPrior, langevin};
 use crate::{
     DiscreteSweep, Gaussian, GibbsBlock, Hamiltonian, Independence, Length, Move, Moves,
-    ProposalKind, Shape, Target, TargetError, Walk,
+    ProposalKind, Ray, Shape, Target, TargetError, Walk,
 };
 
 /// A fine trajectory has half as many steps as a full one, of this share of the size.
 const FINE_SCALE: f64 = 0.3;
+
+/// The sd of the logarithm of a dilation's factor.
+const DILATION_SCALE: f64 = 1.5;
+
+/// A step makes at most this many dilations. If there are more rays, they take turns.
+const MOST_DILATIONS: usize = 16;
+
+/// The name of the move that follows a trajectory with independence proposals.
+pub(crate) const LEAP: &str = "laplace";
 
 /// One fixed Markov kernel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +45,9 @@ pub struct Tuning {
     /// once, and leave the tails to the trajectories.
     #[serde(default)]
     pub leaps: u32,
+    /// The heavy tails, along which each step ends with dilations.
+    #[serde(default)]
+    pub rays: Vec<Ray>,
     /// What `gibbs` moves, in turn.
     #[serde(default)]
     pub blocks: Vec<GibbsBlock>,
@@ -53,6 +67,7 @@ impl Tuning {
             length,
             fine_steps: false,
             leaps: 0,
+            rays: Vec::new(),
             blocks: Vec::new(),
         }
     }
@@ -72,6 +87,11 @@ impl Tuning {
         }
     }
 
+    /// The step size beyond which nothing changes.
+    pub(crate) fn largest_scale(&self) -> f64 {
+        if self.length == Some(Length::QuarterTurn) { FRAC_PI_2 } else { f64::INFINITY }
+    }
+
     /// The moves of a step. The scale is carried by each [`Chain`](crate::Chain).
     pub fn build<'a>(&self, target: &'a dyn Target) -> Result<Moves<'a>, TargetError> {
         let (name, factor) = (self.proposal.to_string(), &self.fit.factor);
@@ -83,6 +103,7 @@ impl Tuning {
             (ProposalKind::Laplace, _) => vec![Move::new(name, self.independence())],
             (kind, _) => vec![Move::new(name, Walk::new(factor, kind.increment()))],
         };
+        moves.extend(self.dilations());
         if !target.discrete().is_empty() {
             // It is always accepted, which would only dilute the rate that the others are tuned by.
             let sweep = Move::new("discrete", DiscreteSweep::new(target));
@@ -93,7 +114,10 @@ impl Tuning {
 
     /// The trajectories come first, so that their acceptance tells of the draw that they leave.
     fn hamiltonian_moves<'a>(&self, length: Length) -> Vec<Move<'a>> {
-        let trajectory = |name, length| Move::new(name, Hamiltonian::new(&self.fit.factor, length));
+        let trajectory = |name, length| match length {
+            Length::QuarterTurn => Move::new(name, Hamiltonian::following(&self.fit, length)),
+            _ => Move::new(name, Hamiltonian::new(&self.fit.factor, length)),
+        };
         let fine = || trajectory("fine hmc", length.times(FINE_SCALE / 2.0)).with_scale(FINE_SCALE);
         let leaps = || {
             let proposal = Independence::new(self.fit.clone(), self.fit.centre.len().max(8) as f64);
@@ -101,7 +125,7 @@ impl Tuning {
                 counted: false,
                 has_own_scale: true,
                 repeats: self.leaps,
-                ..Move::new("laplace", proposal)
+                ..Move::new(LEAP, proposal)
             }
         };
         let moves = [
@@ -110,6 +134,19 @@ impl Tuning {
             (self.leaps > 0).then(leaps),
         ];
         moves.into_iter().flatten().collect()
+    }
+
+    fn dilations<'a>(&self) -> impl Iterator<Item = Move<'a>> {
+        self.rays.chunks(self.steps_per_round().max(1)).map(|rays| {
+            let proposal = Dilation { centre: self.fit.centre.clone(), rays: rays.to_vec() };
+            let each = Move::new("dilation", proposal).with_scale(DILATION_SCALE);
+            Move { counted: false, has_own_scale: true, ..each }
+        })
+    }
+
+    /// The steps in which every ray has its turn.
+    pub(crate) fn steps_per_round(&self) -> usize {
+        self.rays.len().div_ceil(MOST_DILATIONS)
     }
 
     pub(crate) fn independence(&self) -> Independence {

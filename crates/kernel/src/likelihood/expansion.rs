@@ -15,8 +15,8 @@ use super::remainder::Remainders;
 use super::taylor::{Cumulant, DEGREES};
 use super::whitened::{CLASSES, Whitened};
 use super::{Design, Family, Likelihood, Responses};
+use crate::factor::Factor;
 use crate::math::splat;
-use crate::triangular::Factor;
 use crate::{LANE_GROUP, Lanes, load, store, vector_starts};
 
 /// A guard's limit on the error.

@@ -32,7 +32,7 @@ use self::fused::{DISPERSION_SLOPE, FIRST_SLOPE, Query, Segment};
 use self::packing::Group;
 pub use self::responses::{Family, Link, Observation, Pool, Responses, ln_factorial};
 use self::tiles::sum_segments;
-use crate::triangular::Factor;
+use crate::factor::Factor;
 use crate::{Lanes, level};
 
 /// No row is anchored below minus this predictor, so that its mean or chance cannot underflow.

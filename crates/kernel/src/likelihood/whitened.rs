@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::taylor::{Bounds, Cumulant, DEGREES, LEAST_BOUND, Series};
 use super::{Design, Responses};
 use crate::Lanes;
-use crate::triangular::Factor;
+use crate::factor::Factor;
 
 /// The rows that are whitened at once in a survey.
 const CHUNK: usize = 256;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use manychain_kernel::triangular::Factor;
+use manychain_kernel::Operator;
+use manychain_kernel::factor::Factor;
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
@@ -11,21 +12,28 @@ use crate::{Gaussian, Increment, Move, Proposal, SamplerError, Step, Target, Tar
 /// A Gaussian random walk in some continuous coordinates.
 #[derive(Clone, Debug)]
 pub struct BlockWalk {
-    /// The coordinates that move.
-    pub coordinates: Vec<usize>,
-    /// The Cholesky factor of their shape.
-    pub factor: Factor,
+    coordinates: Vec<usize>,
+    factor: Operator,
+}
+
+impl BlockWalk {
+    /// Moves these `coordinates`. `factor` is a root of their shape.
+    pub fn new(coordinates: Vec<usize>, factor: &Factor) -> Self {
+        Self { coordinates, factor: Operator::of(factor) }
+    }
 }
 
 impl Proposal for BlockWalk {
     fn propose(&self, step: Step<'_>) -> Result<(), TargetError> {
-        let [jumps] = Step::buffers(step.scratch);
-        jumps.reshape(self.coordinates.len(), step.current.chains());
-        step.streams.normal(jumps.as_mut_slice());
-        self.factor.multiply(jumps);
+        let [z, jumps, spare] = Step::buffers(step.scratch);
+        z.reshape(self.coordinates.len(), step.current.chains());
+        jumps.reshape(z.rows(), z.chains());
+        jumps.as_mut_slice().fill(0.0);
+        step.streams.normal(z.as_mut_slice());
+        self.factor.add_to(jumps, step.scale, z, spare);
         for (&coordinate, jumps) in self.coordinates.iter().zip(jumps.iter_rows()) {
             let row = step.candidate.row_mut(coordinate).iter_mut();
-            row.zip(jumps).zip(step.scale).for_each(|((y, jump), scale)| *y += scale * jump);
+            row.zip(jumps).for_each(|(y, jump)| *y += jump);
         }
         Ok(())
     }
@@ -112,7 +120,7 @@ impl GibbsBlock {
                     Gaussian::from_basis(vec![0.0; size], &basis).factor
                 }
             };
-            Move::new(&block.name, BlockWalk { coordinates, factor }).with_scale(block.scale)
+            Move::new(&block.name, BlockWalk::new(coordinates, &factor)).with_scale(block.scale)
         };
         blocks.iter().map(walk).collect()
     }

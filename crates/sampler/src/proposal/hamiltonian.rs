@@ -2,14 +2,20 @@
 //!
 //! With x = Lz, a standard normal momentum p and the energy H = -log g(x) + |p|^2 / 2, leapfrog
 //! steps keep volume and can be reversed. So the Hastings term is the fall in kinetic energy.
+//!
+//! The same holds if a step follows a normal fit exactly, which turns (z, p) through an angle, and
+//! only the rest of the gradient kicks (Shahbaba et al., 2014, doi:10.1007/s11222-012-9373-1). The
+//! error then grows with the distance from that fit, not with the dimension.
 
+use std::f64::consts::FRAC_PI_2;
+
+use manychain_kernel::factor::Factor;
 use manychain_kernel::prelude::*;
-use manychain_kernel::triangular::Factor;
 use manychain_kernel::{Lanes, Operator, dispatch, level, load, store, vector_starts};
 use serde::{Deserialize, Serialize};
 
 use super::squared_length;
-use crate::{Proposal, Step, TargetError};
+use crate::{Gaussian, Proposal, Step, TargetError};
 
 /// An energy error above this, or one that is not a number, is a divergence.
 const DIVERGENT_ERROR: f64 = 1000.0;
@@ -28,15 +34,20 @@ pub enum Length {
         /// The cap.
         most: u32,
     },
+    /// Enough to turn the fit through about a right angle, in steps that follow it exactly.
+    QuarterTurn,
 }
 
 impl Length {
     /// The cap outside warm-up.
     pub const MOST: u32 = 256;
 
+    /// A quarter turn that needs more steps than this gains nothing from its fit.
+    const MOST_IN_TURN: u32 = 8;
+
     /// A quarter of the period of a Gaussian's widest direction, which leaves it uncorrelated.
     pub fn for_spread(largest_sd: f64) -> Self {
-        Self::Lasting { time: std::f64::consts::FRAC_PI_2 * largest_sd, most: Self::MOST }
+        Self::Lasting { time: FRAC_PI_2 * largest_sd, most: Self::MOST }
     }
 
     /// Lasting this share of the time.
@@ -47,13 +58,18 @@ impl Length {
         }
     }
 
-    fn leapfrogs(self, step_size: f64, index: u64) -> u32 {
+    /// The number of steps, and their size if it is not `step_size`.
+    fn steps(self, step_size: f64, index: u64) -> (u32, Option<f64>) {
         // The base-2 van der Corput sequence spreads even a few lengths evenly.
         let jitter = f64::from((index as u32).wrapping_add(1).reverse_bits()) / (1u64 << 32) as f64;
         match self {
-            Self::UpTo(most) => 1 + (jitter * f64::from(most)) as u32,
+            Self::UpTo(most) => (1 + (jitter * f64::from(most)) as u32, None),
             Self::Lasting { time, most } => {
-                ((time * (0.5 + jitter) / step_size).round() as u32).clamp(1, most)
+                (((time * (0.5 + jitter) / step_size).round() as u32).clamp(1, most), None)
+            }
+            Self::QuarterTurn => {
+                let count = ((FRAC_PI_2 / step_size + jitter) as u32).clamp(1, Self::MOST_IN_TURN);
+                (count, Some(FRAC_PI_2 * (0.9 + 0.2 * jitter) / f64::from(count)))
             }
         }
     }
@@ -65,13 +81,21 @@ pub struct Hamiltonian {
     factor: Operator,
     transposed: Operator,
     length: Length,
+    /// The normal that the steps follow exactly, if any.
+    followed: Option<Gaussian>,
 }
 
 impl Hamiltonian {
-    /// `factor` is L, a root of the inverse mass matrix. A length that is `Lasting` needs all chains
+    /// `factor` is L, a root of the inverse mass matrix. Any length but `UpTo` needs all chains
     /// to have one step size.
     pub fn new(factor: &Factor, length: Length) -> Self {
-        Self { factor: Operator::of(factor), transposed: Operator::transposed(factor), length }
+        let transposed = Operator::transposed(factor);
+        Self { factor: Operator::of(factor), transposed, length, followed: None }
+    }
+
+    /// Trajectories that are exact if the target is `fit`, whose factor is L.
+    pub fn following(fit: &Gaussian, length: Length) -> Self {
+        Self { followed: Some(fit.clone()), ..Self::new(&fit.factor, length) }
     }
 
     /// The harmonic mean of the chains' acceptance probabilities to tune for.
@@ -94,23 +118,36 @@ impl Proposal for Hamiltonian {
         } = step;
         let slopes = slopes.ok_or("a Hamiltonian move needs the gradient")?;
         let (log_density, gradient) = (slopes.candidate_log_density, slopes.candidate_gradient);
-        let [momentum, half_steps, spare] = Step::buffers(scratch);
+        let [momentum, whitened, weights, spare] = Step::buffers(scratch);
         momentum.reshape(gradient.rows(), gradient.chains());
-        let leapfrogs = self.length.leapfrogs(scale[0], index);
+        let (leapfrogs, step_size) = self.length.steps(scale[0], index);
 
         streams.normal(momentum.as_mut_slice());
         add_kinetic_energy(momentum, 1.0, log_hastings);
         for (lane, energy) in slopes.trajectories.energy.iter_mut().enumerate() {
             *energy = log_hastings[lane] - slopes.log_density[lane];
         }
-        half_steps.reshape(1, gradient.chains());
-        let half = half_steps.row_mut(0);
-        half.iter_mut().zip(scale).for_each(|(half, scale)| *half = 0.5 * scale);
+        weights.reshape(3, gradient.chains());
+        let (whole, rest) = weights.as_mut_slice().split_at_mut(scale.len());
+        let (half, ones) = rest.split_at_mut(scale.len());
+        for (lane, &scale) in scale.iter().enumerate() {
+            whole[lane] = step_size.unwrap_or(scale);
+            (half[lane], ones[lane]) = (0.5 * whole[lane], 1.0);
+        }
+        let mut orbit =
+            self.followed.as_ref().map(|fit| Orbit::new(fit, candidate, whole, whitened));
+
         self.transposed.add_to(momentum, half, slopes.gradient, spare);
-        for left in (0..leapfrogs).rev() {
-            self.factor.add_to(candidate, scale, momentum, spare);
+        for step in 0..leapfrogs {
+            if let Some(orbit) = &mut orbit {
+                orbit.turn(momentum, half, candidate);
+                self.factor.add_to(candidate, ones, orbit.whitened, spare);
+            } else {
+                self.factor.add_to(candidate, whole, momentum, spare);
+            }
             target.gradient(candidate, log_density, gradient)?;
-            self.transposed.add_to(momentum, if left == 0 { half } else { scale }, gradient, spare);
+            let weights = if step + 1 == leapfrogs { &half } else { &whole };
+            self.transposed.add_to(momentum, weights, gradient, spare);
         }
         add_kinetic_energy(momentum, -1.0, log_hastings);
 
@@ -120,6 +157,42 @@ impl Proposal for Hamiltonian {
             *count += u64::from(error.is_nan() || error > DIVERGENT_ERROR);
         }
         Ok(())
+    }
+}
+
+/// A trajectory in the coordinates z of x = centre + Lz, in which its fit is standard normal.
+struct Orbit<'a> {
+    centre: &'a [f64],
+    whitened: &'a mut Lanes,
+    /// The sine and cosine of each lane's step size.
+    angles: Vec<(f64, f64)>,
+}
+
+impl<'a> Orbit<'a> {
+    fn new(fit: &'a Gaussian, points: &Lanes, step_sizes: &[f64], whitened: &'a mut Lanes) -> Self {
+        whitened.reshape(fit.centre.len(), points.chains());
+        for ((z, x), centre) in whitened.iter_rows_mut().zip(points.iter_rows()).zip(&fit.centre) {
+            z.iter_mut().zip(x).for_each(|(z, x)| *z = x - centre);
+        }
+        fit.factor.solve(whitened);
+        let angles = step_sizes.iter().map(|&angle| libm::sincos(angle)).collect();
+        Self { centre: &fit.centre, whitened, angles }
+    }
+
+    /// Turns z and p by one step, and leaves `points` at the centre. The kicks on either side hold
+    /// the fit's own pull, -z, so half a step of that is given back at both ends.
+    fn turn(&mut self, momentum: &mut Lanes, half_steps: &[f64], points: &mut Lanes) {
+        for (z, p) in self.whitened.iter_rows_mut().zip(momentum.iter_rows_mut()) {
+            for (((z, p), (sin, cos)), half) in
+                z.iter_mut().zip(p).zip(&self.angles).zip(half_steps)
+            {
+                let before = *p + half * *z;
+                let after = cos * before - sin * *z;
+                *z = cos * *z + sin * before;
+                *p = after + half * *z;
+            }
+        }
+        points.iter_rows_mut().zip(self.centre).for_each(|(row, &centre)| row.fill(centre));
     }
 }
 

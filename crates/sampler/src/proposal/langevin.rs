@@ -1,6 +1,6 @@
 //! The Metropolis-adjusted Langevin algorithm: y = x + (scale^2 / 2) LL' grad log g(x) + scale L Z.
 
-use manychain_kernel::triangular::Factor;
+use manychain_kernel::factor::Factor;
 
 use super::{Hamiltonian, Length};
 

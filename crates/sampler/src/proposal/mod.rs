@@ -1,5 +1,6 @@
 //! Proposals: each yields candidates and a Hastings term, and decides nothing.
 
+mod dilation;
 mod discrete;
 mod gibbs;
 mod hamiltonian;
@@ -12,6 +13,8 @@ use manychain_kernel::math::splat;
 use manychain_kernel::prelude::*;
 use manychain_kernel::{Lanes, Streams, Vector, load};
 
+pub(crate) use dilation::Dilation;
+pub use dilation::Ray;
 pub use discrete::DiscreteSweep;
 pub use gibbs::{BlockWalk, GibbsBlock};
 pub use hamiltonian::{Hamiltonian, Length};

@@ -1,7 +1,7 @@
 //! The random walk, y = x + scale L Z.
 
 use manychain_kernel::Operator;
-use manychain_kernel::triangular::Factor;
+use manychain_kernel::factor::Factor;
 
 use crate::{Proposal, Step, TargetError};
 

@@ -1,7 +1,8 @@
 //! The stages in which Hamiltonian pilots climb to the posterior and learn its metric.
 
 use super::PILOTS;
-use super::stage::{Next, Schedule, Stage, Task};
+use super::schedule::Schedule;
+use super::stage::{Next, Stage, Task};
 use super::trace::Trace;
 use crate::{Length, Plan, ProposalKind, Tuning};
 

@@ -1,7 +1,7 @@
 //! The few directions in which a diagonal metric fits worst.
 
 use manychain_kernel::Lanes;
-use manychain_kernel::triangular::{Factor, Stretch};
+use manychain_kernel::factor::{Factor, Stretch};
 use nalgebra::DMatrix;
 
 use super::metric::{as_matrix, eigen, geometric_root};

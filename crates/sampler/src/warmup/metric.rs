@@ -1,7 +1,7 @@
 //! What a window of Hamiltonian draws says about the metric, the length and the step size.
 
 use manychain_kernel::Lanes;
-use manychain_kernel::triangular::Factor;
+use manychain_kernel::factor::Factor;
 use nalgebra::{DMatrix, DMatrixView, DVector};
 
 use super::low_rank;

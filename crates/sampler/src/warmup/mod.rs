@@ -5,15 +5,19 @@
 
 mod climbers;
 mod hamiltonian;
+mod heavy_tails;
 mod low_rank;
 mod metric;
 mod pilots;
+mod schedule;
 mod scouts;
 mod stage;
 mod trace;
+mod trial;
+mod turns;
 mod weights;
 
-use manychain_kernel::triangular::Factor;
+use manychain_kernel::factor::Factor;
 use serde::{Deserialize, Serialize};
 
 pub use metric::tail_acceptance;
@@ -56,7 +60,7 @@ pub struct Tuned {
 /// Whether there is something to tune or choose, and time enough to try.
 pub(crate) fn needs_pilots(plan: &Plan) -> bool {
     let open = plan.scale.is_none() || plan.shape().is_learnt();
-    open && plan.warmup.is_none_or(|steps| steps >= stage::SHORTEST_WARMUP)
+    open && plan.warmup.is_none_or(|steps| steps >= schedule::SHORTEST_WARMUP)
 }
 
 /// A proposal before anything is learnt: a learnt shape starts from the Laplace approximation if

@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 use manychain_kernel::{Lanes, Purpose, StreamState};
 use serde::{Deserialize, Serialize};
 
-use super::stage::{Next, Schedule, Stage, Task};
+use super::schedule::Schedule;
+use super::stage::{Next, Stage, Task};
 use super::weights::log_weights;
 use super::{MOST_DENSE, MissedMode, PILOTS, Tuned, scouts};
 use crate::start::Landscape;
+use crate::tuning::LEAP;
 use crate::{
     Chain, Ensemble, Keep, Moves, Plan, ProposalKind, Recorded, SamplerError, Selection, Target,
     TargetError, Walk,
@@ -91,10 +93,11 @@ impl<'a> Pilots<'a> {
             return Ok((recorded, None));
         }
 
-        let scales = self.ensemble.scales_mut().map(|scale| *scale).collect();
-        // Only the last stage of trajectories has leaps, so these are all the counts that there are.
-        let leap_rate = self.ensemble.rate_of_move(1).filter(|_| self.stage.tuning.leaps > 0);
-        match self.schedule.after(self.target, plan, &self.stage, scales, leap_rate)? {
+        let mut chains = self.ensemble.chains();
+        // Only the last stages of trajectories have leaps, so these are all the counts that there are.
+        let leap = self.moves.all().iter().position(|each| each.name == LEAP);
+        let leap_rate = leap.and_then(|at| self.ensemble.rate_of_move(at));
+        match self.schedule.after(self.target, plan, &self.stage, &chains, leap_rate)? {
             Next::Done(tuned) => {
                 let missed_mode = self.scout(plan, &tuned);
                 let never_mixed = plan.warmup.is_none() && !self.schedule.mixed;
@@ -103,7 +106,6 @@ impl<'a> Pilots<'a> {
             }
             Next::Stage { stage, keep_scales, restarts } => {
                 if !restarts.is_empty() {
-                    let mut chains = self.ensemble.chains();
                     for (lagging, leading) in restarts {
                         let Chain { point, scale, .. } = chains[leading].clone();
                         (chains[lagging].point, chains[lagging].scale) = (point, scale);
@@ -113,7 +115,11 @@ impl<'a> Pilots<'a> {
                 if !keep_scales {
                     self.ensemble.scales_mut().for_each(|scale| *scale = stage.tuning.scale);
                 }
-                (self.moves, self.stage) = (stage.tuning.build(self.target)?, stage);
+                // Nothing tunes draws from the prior, and a program's take long to compile.
+                if stage.tuning.proposal != ProposalKind::Prior {
+                    self.moves = stage.tuning.build(self.target)?;
+                }
+                self.stage = stage;
             }
         }
         Ok((recorded, None))
@@ -185,7 +191,7 @@ impl<'a> Pilots<'a> {
                     }
                     false => probabilities.iter().sum::<f64>() / PILOTS as f64,
                 };
-                tuning.scale = nudge(tuning.scale, pooled);
+                tuning.scale = nudge(tuning.scale, pooled).min(tuning.largest_scale());
                 self.ensemble.scales_mut().for_each(|scale| *scale = tuning.scale);
                 if is_averaged {
                     *log_scale_sum += libm::log(tuning.scale);

@@ -2,7 +2,7 @@
 
 use manychain_diagnostics::{Draws, autocorrelation_time, split_rhat};
 use manychain_kernel::Lanes;
-use manychain_kernel::triangular::Factor;
+use manychain_kernel::factor::Factor;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

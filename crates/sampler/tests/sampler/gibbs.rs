@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use manychain_kernel::Lanes;
-use manychain_kernel::triangular::Factor;
+use manychain_kernel::factor::Factor;
 use manychain_sampler::{
     BlockWalk, Density, Hamiltonian, Length, Move, Moves, Plan, Proposal, ProposalKind, Step,
     Target, TargetError,
@@ -60,8 +60,7 @@ fn a_full_conditional_has_a_ratio_of_one() {
 
 #[test]
 fn no_gradient_goes_stale_in_a_cycle_or_a_mixture() {
-    let walk =
-        || Move::new("walk", BlockWalk { coordinates: vec![1], factor: Factor::identity(1) });
+    let walk = || Move::new("walk", BlockWalk::new(vec![1], &Factor::identity(1)));
     let hmc = || {
         let proposal = Hamiltonian::new(&Factor::identity(3), Length::UpTo(2));
         Move::new("hmc", proposal).with_scale(0.5)

@@ -10,7 +10,7 @@ fn at(point: f64, log_density: f64) -> Position {
 /// Returns the acceptance probability.
 fn decide(current: &mut Position, candidate: &Position, log_hastings: f64, uniform: f64) -> f64 {
     let mut tally = Tally { probability: Row::filled(8, 0.0), accepted: Row::filled(8, 0.0) };
-    accept(current, candidate, &mut [log_hastings; 8], &mut [uniform; 8], &mut tally);
+    accept(current, candidate, &[log_hastings; 8], &mut [uniform; 8], &mut tally);
     tally.probability[0]
 }
 

@@ -1,7 +1,9 @@
 //! What warm-up tunes and chooses.
 
+use manychain_kernel::Lanes;
 use manychain_sampler::{
-    Density, Init, Plan, Problem, ProposalKind, Sampler, SamplerError, Target, Tuned,
+    Density, Init, Plan, Problem, ProposalKind, Ray, Sampler, SamplerError, Target, TargetError,
+    Tuned,
 };
 
 use strum::VariantNames;
@@ -123,4 +125,52 @@ fn starts_are_found_where_many_coordinates_must_be_shares() {
     let plan = Plan { scale: Some(0.01), warmup: Some(0), ..Plan::default() };
     let chains = start(&shares, plan, 64).ensemble().unwrap().chains();
     assert!(chains.iter().flat_map(|chain| &chain.point).all(|x| (0.0..1.0).contains(x)));
+}
+
+/// A standard normal in two dimensions, whose second slope is multiplied by a factor.
+struct Sloped(f64);
+
+impl Target for Sloped {
+    fn dimension(&self) -> usize {
+        2
+    }
+
+    fn log_density(&self, points: &Lanes, out: &mut [f64]) -> Result<(), TargetError> {
+        gaussian(2).log_density(points, out)
+    }
+
+    fn has_gradient(&self) -> bool {
+        true
+    }
+
+    fn gradient(
+        &self,
+        points: &Lanes,
+        out: &mut [f64],
+        slopes: &mut Lanes,
+    ) -> Result<(), TargetError> {
+        for (row, factor) in [1.0, self.0].into_iter().enumerate() {
+            slopes.row_mut(row).iter_mut().zip(points.row(row)).for_each(|(g, x)| *g = -factor * x);
+        }
+        self.log_density(points, out)
+    }
+}
+
+#[test]
+fn a_wrong_gradient_is_named() {
+    assert!(start(&Sloped(1.0), Plan::default(), 8).cautions().is_empty());
+    let wrong = Sloped(-1.0);
+    let (sampler, name) = (start(&wrong, Plan::default(), 8), &wrong.coordinate_names()[1]);
+    assert!(matches!(sampler.cautions(), [caution] if caution.contains(name.as_str())));
+}
+
+#[test]
+fn only_a_heavy_tail_gets_dilations_even_without_a_gradient() {
+    let target = Density::new(2, |x| -x[0] * x[0] / 2.0 - libm::log1p(x[1] * x[1]));
+    let mut sampler = start(&target, Plan::default(), 256);
+    let draws = sampler.sample(4000, 4, all_columns(&target)[..].into()).unwrap();
+    assert_agrees(estimate(&draws, |x| f64::from(x[1].abs() > 100.0)), 0.006_365_986, 0.0007);
+    let rays = &sampler.tuned().unwrap().tuning.rays;
+    assert!(rays.contains(&Ray::Axis(1)) && !rays.contains(&Ray::Axis(0)), "{rays:?}");
+    assert_eq!(tune(&gaussian(5), Plan::default()).0.tuning.rays, []);
 }

@@ -1,9 +1,9 @@
 //! A kernel's likelihood for a matrix of linear forms, measured from its peak where that pays.
 
+use manychain_kernel::factor::Factor;
 use manychain_kernel::likelihood::{
     Design, Family, Likelihood, Observation, Responses, ln_factorial,
 };
-use manychain_kernel::triangular::Factor;
 use manychain_regression::{Data, Prior, Regression};
 use manychain_sampler::{Guess, Target};
 use nalgebra::DMatrix;

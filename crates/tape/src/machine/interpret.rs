@@ -1,4 +1,4 @@
-//! The interpreter. An instruction's dispatch and bounds checks are paid once for 32 lanes.
+//! The interpreter. An instruction's dispatch and bounds checks are paid once for a row of lanes.
 
 use std::cell::RefCell;
 
@@ -11,16 +11,24 @@ use super::{Code, Program, functions};
 use crate::callee::Callee;
 use crate::{Binary, Unary, special};
 
-const WIDTH: usize = 32;
+/// The lanes in a register.
+const NARROW: usize = 32;
+
+/// A short program mostly waits on its last result, so it takes this many lanes if there are so many.
+const WIDE: usize = 128;
+
+/// So many wide registers stay in the first-level cache.
+const MOST_WIDE_REGISTERS: usize = 16;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Row([f64; WIDTH]);
+struct Row<const WIDTH: usize>([f64; WIDTH]);
 
 /// What a run writes on. Nothing is read before it is written.
 #[derive(Default)]
 struct Scratch {
-    registers: Vec<Row>,
+    narrow: Vec<Row<NARROW>>,
+    wide: Vec<Row<WIDE>>,
     /// The arguments and partial derivatives for each callee.
     frames: Vec<(Lanes, Lanes)>,
 }
@@ -30,7 +38,7 @@ thread_local! {
     static SPARE: RefCell<Vec<Scratch>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Up to 32 neighbouring lanes of the caller's buffers.
+/// Up to a register's worth of neighbouring lanes of the caller's buffers.
 struct Block<'a> {
     points: &'a Lanes,
     first: usize,
@@ -38,15 +46,13 @@ struct Block<'a> {
     outputs: &'a mut [f64],
 }
 
-impl Scratch {
-    fn shape_frames(&mut self, callees: &[Callee], chains: usize) {
-        for (at, callee) in callees.iter().enumerate() {
-            let shape = self.frames.get(at).map(|frame| (frame.0.rows(), frame.0.chains()));
-            if shape != Some((callee.arity(), chains)) {
-                let empty = Lanes::zeros(callee.arity(), chains);
-                self.frames.truncate(at);
-                self.frames.push((empty.clone(), empty));
-            }
+fn shape_frames(frames: &mut Vec<(Lanes, Lanes)>, callees: &[Callee], chains: usize) {
+    for (at, callee) in callees.iter().enumerate() {
+        let shape = frames.get(at).map(|frame| (frame.0.rows(), frame.0.chains()));
+        if shape != Some((callee.arity(), chains)) {
+            let empty = Lanes::zeros(callee.arity(), chains);
+            frames.truncate(at);
+            frames.push((empty.clone(), empty));
         }
     }
 }
@@ -55,20 +61,39 @@ impl Program {
     /// Runs every lane of `points`. `outputs` has rows of the same width.
     pub fn run(&self, points: &Lanes, log_density: &mut [f64], outputs: &mut [f64]) {
         let mut scratch = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
-        if scratch.registers.len() < self.registers {
-            scratch.registers.resize(self.registers, Row([0.0; WIDTH]));
-        }
-        for first in (0..points.width()).step_by(WIDTH) {
-            scratch.shape_frames(&self.callees, WIDTH.min(points.chains() - first));
-            let block = Block { points, first, log_density, outputs };
-            dispatch!(self.level, simd => self.run_block(simd, block, &mut scratch));
+        let Scratch { narrow, wide, frames } = &mut scratch;
+        let block = Block { points, first: 0, log_density, outputs };
+        match points.width().is_multiple_of(WIDE) && self.registers <= MOST_WIDE_REGISTERS {
+            true => self.run_blocks(block, wide, frames),
+            false => self.run_blocks(block, narrow, frames),
         }
         SPARE.with_borrow_mut(|spare| spare.push(scratch));
     }
 
+    fn run_blocks<const WIDTH: usize>(
+        &self,
+        Block { points, log_density, outputs, .. }: Block<'_>,
+        registers: &mut Vec<Row<WIDTH>>,
+        frames: &mut Vec<(Lanes, Lanes)>,
+    ) {
+        if registers.len() < self.registers {
+            registers.resize(self.registers, Row([0.0; WIDTH]));
+        }
+        for first in (0..points.width()).step_by(WIDTH) {
+            shape_frames(frames, &self.callees, WIDTH.min(points.chains() - first));
+            let block = Block { points, first, log_density, outputs };
+            dispatch!(self.level, simd => self.run_block(simd, block, registers, frames));
+        }
+    }
+
     #[inline(always)]
-    fn run_block<S: Simd>(&self, simd: S, block: Block<'_>, scratch: &mut Scratch) {
-        let (registers, frames) = (&mut scratch.registers[..], &mut scratch.frames[..]);
+    fn run_block<S: Simd, const WIDTH: usize>(
+        &self,
+        simd: S,
+        block: Block<'_>,
+        registers: &mut [Row<WIDTH>],
+        frames: &mut [(Lanes, Lanes)],
+    ) {
         let (points, stride) = (block.points.as_slice(), block.points.width());
         let width = WIDTH.min(stride - block.first);
         let chains = WIDTH.min(block.points.chains() - block.first);
@@ -241,7 +266,12 @@ impl Program {
 
 /// Whether every lane is in a range, where a function's shorter form has the bits of its full one.
 #[inline(always)]
-fn is_within<S: Simd>(simd: S, register: &Row, low: f64, high: f64) -> bool {
+fn is_within<S: Simd, const WIDTH: usize>(
+    simd: S,
+    register: &Row<WIDTH>,
+    low: f64,
+    high: f64,
+) -> bool {
     let mut inside = splat(simd, 0.0).simd_eq(0.0);
     for at in vector_starts(simd, WIDTH) {
         let x = load(simd, &register.0, at);
@@ -252,7 +282,7 @@ fn is_within<S: Simd>(simd: S, register: &Row, low: f64, high: f64) -> bool {
 
 /// Fills a register from up to as many lanes, repeating them if they are fewer.
 #[inline(always)]
-fn widen(source: &[f64], register: &mut Row) {
+fn widen<const WIDTH: usize>(source: &[f64], register: &mut Row<WIDTH>) {
     match source.try_into() {
         Ok(whole) => register.0 = whole,
         Err(_) => {
@@ -266,7 +296,7 @@ fn widen(source: &[f64], register: &mut Row) {
 
 /// Copies as much of a register as `target` holds.
 #[inline(always)]
-fn narrow(register: &Row, target: &mut [f64]) {
+fn narrow<const WIDTH: usize>(register: &Row<WIDTH>, target: &mut [f64]) {
     match <&mut [f64; WIDTH]>::try_from(&mut *target) {
         Ok(whole) => *whole = register.0,
         Err(_) => target.copy_from_slice(&register.0[..target.len()]),
@@ -275,7 +305,11 @@ fn narrow(register: &Row, target: &mut [f64]) {
 
 /// A scalar function of the lanes that hold a chain.
 #[inline(never)]
-fn each(row: &Row, chains: usize, function: &dyn Fn(f64) -> f64) -> Row {
+fn each<const WIDTH: usize>(
+    row: &Row<WIDTH>,
+    chains: usize,
+    function: &dyn Fn(f64) -> f64,
+) -> Row<WIDTH> {
     let mut row = *row;
     row.0[..chains].iter_mut().for_each(|x| *x = function(*x));
     row

@@ -1,4 +1,4 @@
-//! A register machine whose every register is a row of 32 lanes.
+//! A register machine whose every register is a row of lanes.
 
 mod functions;
 mod interpret;

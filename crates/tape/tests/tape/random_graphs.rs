@@ -248,7 +248,7 @@ fn outputs_match_the_twin() {
 #[test]
 fn a_lane_depends_on_nothing_but_its_point() {
     let poisons = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 1e300, 0.0];
-    for (seed, twin, points) in cases(30, 75) {
+    for (seed, twin, points) in cases(30, 139) {
         let density = twin.graph().0.compile(Passes::default()).unwrap();
         let run = |points: &[Vec<f64>]| -> Vec<_> {
             let results =
@@ -262,12 +262,12 @@ fn a_lane_depends_on_nothing_but_its_point() {
             point.fill(poison);
         }
         let found = run(&poisoned);
-        assert!((1..75).step_by(2).all(|lane| found[lane] == expected[lane]), "seed {seed}");
+        assert!((1..139).step_by(2).all(|lane| found[lane] == expected[lane]), "seed {seed}");
         assert_eq!(run(&points), expected, "seed {seed}: one run changed the next");
 
         let reversed = Vec::from_iter(points.iter().rev().cloned());
         assert!(run(&reversed).iter().rev().eq(&expected), "seed {seed}: order matters");
-        for width in [1, 8, 24, 32] {
+        for width in [1, 8, 24, 32, 128] {
             let parts: Vec<_> = points.par_chunks(width).map(run).collect();
             assert_eq!(parts.concat(), expected, "seed {seed}, in blocks of {width}");
         }

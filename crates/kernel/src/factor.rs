@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::math::splat;
 use crate::{Lanes, Operator, Vector, level, load, store, vector_starts};
 
+/// This many rows are solved for at once, so that each row above them is loaded once.
+const BAND: usize = 4;
+
 /// A square root L of a covariance, LL'. A triangular one has a positive diagonal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -65,8 +68,8 @@ impl Factor {
 
     /// Replaces z with Lz.
     pub fn multiply(&self, z: &mut Lanes) {
-        stretch(self.stretches(), z, |factor| factor);
-        dispatch!(level(), simd => self.apply::<_, false>(simd, z));
+        let input = std::mem::replace(z, Lanes::zeros(z.rows(), z.chains()));
+        Operator::of(self).add_to(z, &vec![1.0; input.width()], &input, &mut Lanes::zeros(0, 0));
     }
 
     /// Writes L'g.
@@ -78,53 +81,62 @@ impl Factor {
 
     /// Replaces x with the z that solves Lz = x.
     pub fn solve(&self, x: &mut Lanes) {
-        dispatch!(level(), simd => self.apply::<_, true>(simd, x));
+        dispatch!(level(), simd => self.solve_at(simd, x));
         stretch(self.stretches(), x, f64::recip);
     }
 
     #[inline(always)]
-    fn apply<S: Simd, const SOLVE: bool>(&self, simd: S, lanes: &mut Lanes) {
-        let (width, dimension) = (lanes.width(), self.dimension());
-        for index in 0..dimension {
-            // Row i needs the old rows above it to multiply, and the new ones to solve.
-            let row = if SOLVE { index } else { dimension - 1 - index };
-            let (above, rest) = lanes.as_mut_slice().split_at_mut(row * width);
+    fn solve_at<S: Simd>(&self, simd: S, lanes: &mut Lanes) {
+        let (width, length) = (lanes.width(), Vector::<S>::LEN);
+        let values = lanes.as_mut_slice();
+        for top in (0..self.dimension()).step_by(BAND) {
             let mut lane = 0;
-            // Four sums at a time hide the latency of the multiply-add.
-            while lane + 4 * Vector::<S>::LEN <= width {
-                self.apply_row::<S, SOLVE, 4>(simd, row, above, &mut rest[..width], lane);
-                lane += 4 * Vector::<S>::LEN;
+            while lane + 2 * length <= width {
+                self.solve_band::<S, 2>(simd, top, &mut values[lane..], width);
+                lane += 2 * length;
             }
-            while lane < width {
-                self.apply_row::<S, SOLVE, 1>(simd, row, above, &mut rest[..width], lane);
-                lane += Vector::<S>::LEN;
+            if lane < width {
+                self.solve_band::<S, 1>(simd, top, &mut values[lane..], width);
             }
         }
     }
 
+    /// Solves the first lanes of a band of rows, given those above it. Rows start `width` apart.
     #[inline(always)]
-    fn apply_row<S: Simd, const SOLVE: bool, const VECTORS: usize>(
+    fn solve_band<S: Simd, const VECTORS: usize>(
         &self,
         simd: S,
-        row: usize,
-        above: &[f64],
+        top: usize,
         values: &mut [f64],
-        lane: usize,
+        width: usize,
     ) {
-        let (entries, diagonal) = self.row(row);
-        let mut sums = [splat(simd, 0.0); VECTORS];
-        for (column, &entry) in entries.iter().enumerate() {
-            let inputs = &above[column * values.len() + lane..][..VECTORS * Vector::<S>::LEN];
-            for (vector, sum) in sums.iter_mut().enumerate() {
-                *sum = load(simd, inputs, vector * Vector::<S>::LEN).mul_add(entry, *sum);
+        let (length, last) = (Vector::<S>::LEN, self.dimension() - 1);
+        // A short band repeats its last row.
+        let rows: [_; BAND] = from_fn(|at| self.row(last.min(top + at)));
+        let above = rows[0].0.len();
+        let [a, b, c, d] = rows.map(|(entries, _)| &entries[..above]);
+        let mut sums = [[splat(simd, 0.0); VECTORS]; BAND];
+        for (column, (((&a, &b), &c), &d)) in a.iter().zip(b).zip(c).zip(d).enumerate() {
+            let solved = &values[column * width..][..VECTORS * length];
+            for vector in 0..VECTORS {
+                let value = load(simd, solved, vector * length);
+                for (sums, entry) in sums.iter_mut().zip([a, b, c, d]) {
+                    sums[vector] = value.mul_add(entry, sums[vector]);
+                }
             }
         }
-        for (vector, &sum) in sums.iter().enumerate() {
-            let at = lane + vector * Vector::<S>::LEN;
-            let value = load(simd, values, at);
-            let result =
-                if SOLVE { (value - sum) / diagonal } else { value.mul_add(diagonal, sum) };
-            store(simd, result, values, at);
+        for (at, (entries, diagonal)) in rows.into_iter().enumerate() {
+            if top + at > last {
+                break;
+            }
+            for (vector, mut sum) in sums[at].into_iter().enumerate() {
+                let place = |row: usize| row * width + vector * length;
+                for (column, &entry) in entries.iter().enumerate().skip(above) {
+                    sum = load(simd, values, place(column)).mul_add(entry, sum);
+                }
+                let solved = (load(simd, values, place(top + at)) - sum) / diagonal;
+                store(simd, solved, values, place(top + at));
+            }
         }
     }
 }
@@ -161,6 +173,27 @@ fn add_components<S: Simd>(simd: S, directions: [&[f64]; 4], gains: [f64; 4], la
                 value = sums[at].mul_add(entries[at], value);
             }
             store(simd, value, row, lane);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn solving_undoes_multiplying_at_every_size() {
+        let wave = |at: usize| libm::sin((at * at) as f64);
+        for (dimension, chains) in [(1, 1), (3, 8), (4, 24), (9, 33), (14, 16)] {
+            let row = |i| (0..=i).map(|j| if i == j { 2.0 } else { wave(7 * i + j) }).collect();
+            let factor = Factor::Lower((0..dimension).map(row).collect());
+            let mut z = Lanes::zeros(dimension, chains);
+            z.as_mut_slice().iter_mut().enumerate().for_each(|(at, z)| *z = wave(at));
+            let mut x = z.clone();
+            factor.multiply(&mut x);
+            assert_eq!(x.row(0)[1], 2.0 * z.row(0)[1]);
+            factor.solve(&mut x);
+            assert!(x.as_slice().iter().zip(z.as_slice()).all(|(x, z)| (x - z).abs() < 1e-13));
         }
     }
 }
