@@ -1,9 +1,9 @@
 //! Where draws go: a folder, through a thread of its own so that writing overlaps sampling, or memory.
 
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
-use crossbeam_channel::{Sender, bounded};
 use manychain_sampler::Recorded;
 use manychain_store::{self as store, ColumnSpec, DrawSet, Phase, ShardWriter, StoreError};
 
@@ -75,13 +75,13 @@ impl Sink {
 /// A shard's writer on its own thread. The first failure ends it, and the next call reports that.
 pub(crate) struct Writer {
     folder: PathBuf,
-    running: Option<(Sender<Job>, JoinHandle<store::Result<()>>)>,
+    running: Option<(SyncSender<Job>, JoinHandle<store::Result<()>>)>,
 }
 
 impl Writer {
     pub fn spawn(mut shard: ShardWriter) -> Self {
         let folder = shard.folder().to_owned();
-        let (jobs, queue) = bounded::<Job>(QUEUE);
+        let (jobs, queue) = sync_channel::<Job>(QUEUE);
         let thread =
             std::thread::spawn(move || queue.into_iter().try_for_each(|job| job(&mut shard)));
         Self { folder, running: Some((jobs, thread)) }
@@ -103,7 +103,7 @@ impl Writer {
         &mut self,
         job: impl FnOnce(&mut ShardWriter) -> store::Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (reply, answer) = bounded(1);
+        let (reply, answer) = sync_channel(1);
         self.submit(move |shard| job(shard).map(|value| drop(reply.send(value))))?;
         answer.recv().map_err(|_| self.failure())
     }

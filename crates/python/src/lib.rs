@@ -16,6 +16,10 @@ use std::ffi::OsString;
 use clap::{Args, Command, FromArgMatches};
 use pyo3::prelude::*;
 
+/// As in the command. Python and NumPy keep their own.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 pyo3::import_exception!(manychain._errors, Error);
 
 /// A refusal or a failure, as `manychain.Error`.
