@@ -8,7 +8,8 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +73,15 @@ class Bench:
     def sample(self, *arguments: object) -> Cost:
         return self.fresh("sample", *arguments, "--seed", 1)
 
+    def side_by_side(self, *arguments: object) -> Cost:
+        """The slowest of as many runs of `sample` at once as there are cores."""
+        benches = [replace(self, folder=self.folder / str(core)) for core in range(CORES)]
+        for bench in benches:
+            bench.folder.mkdir(exist_ok=True)
+        with ProcessPoolExecutor(CORES) as pool:
+            runs = [pool.submit(bench.sample, *arguments) for bench in benches]
+        return max((run.result() for run in runs), key=lambda cost: cost.run.wall)
+
     def poisson(self, rows: int, predictors: int) -> Command:
         write_poisson(self.folder / "data.csv", rows, predictors)
         return poisson_flags(self.folder / "data.csv")
@@ -107,11 +117,26 @@ def chains(bench: Bench) -> None:
 
 
 def threads(bench: Bench) -> None:
-    """One thread against all: a run of 256 chains on the RAND data."""
-    flags = [*RANDHIE, "--chains", 256, "--draws", 10_000 // bench.shrink]
-    every = bench.sample(*flags, "--threads", CORES)
-    every.print(f"{CORES} threads")
-    bench.sample(*flags, "--threads", 1).print("1 thread", every)
+    """All threads against one, the best of 5. Separate processes show what the machine allows."""
+    walk = ["--proposal", "walk", "--shape", "laplace", "--thin", 20]
+    quartic = [ROOT / "data" / "quartic.stan", "--scale", 1, "--thin", 200]
+    for name, model, draws in (
+        ("RAND", RANDHIE, 10_000),
+        ("RAND, a walk", [*RANDHIE, *walk], 1000),
+        ("RAND, `hmc`", [*RANDHIE, "--proposal", "hmc"], 1000),
+        ("quartic, a walk", quartic, 10_000),
+    ):
+        flags = [*model, "--chains", 256, "--draws", draws // bench.shrink, "--threads"]
+        rounds = [
+            (bench.sample(*flags, CORES), bench.sample(*flags, 1), bench.side_by_side(*flags, 1))
+            for _ in range(5)
+        ]
+        every, one, apart = (
+            min(costs, key=lambda it: it.run.wall) for costs in zip(*rounds, strict=True)
+        )
+        every.print(f"{name}: {CORES} threads")
+        one.print(f"{name}: 1 thread", every)
+        apart.print(f"{name}: {CORES} such processes at once", every)
 
 
 def batch(bench: Bench) -> None:

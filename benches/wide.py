@@ -23,6 +23,8 @@ from harness.process import Command, Run, RunError, execute, machine
 
 Keywords = dict[str, object]
 
+MANY_CORES = (16, 64)
+
 IN_PYTHON = """import json, sys, time
 from manychain import sample
 began = time.perf_counter()
@@ -97,6 +99,20 @@ def quickest(run: Callable[[], Run]) -> Run:
     return first if first.wall > 2 else min(first, run(), run(), key=lambda each: each.wall)
 
 
+def serial_share(run: Run) -> float:
+    """The share of a run's work during which the other cores stood idle."""
+    return min(1.0, max(0.0, (CORES * run.wall - run.cpu) / max(CORES - 1, 1) / run.cpu))
+
+
+def predicted_gain(alone: Run, serial: float, cores: int) -> float:
+    """Amdahl's law, if the chains fill a core for every 8, and the 32 pilots fill 4."""
+    seconds = alone.output["seconds"]
+    most = {"warmup": 4, "sampling": max(1, alone.output["chains"] // 8)}
+    phases = [key for key in seconds if key != "total"]
+    shared = sum(seconds[key] / min(cores, most.get(key, cores)) for key in phases)
+    return float(1 / (serial + (1 - serial) * shared / seconds["total"]))
+
+
 def measure(name: str, keywords: Keywords, release: Path, out: Path) -> None:
     flags = [value if key == "model" else f"--{key}={value}" for key, value in keywords.items()]
 
@@ -111,8 +127,7 @@ def measure(name: str, keywords: Keywords, release: Path, out: Path) -> None:
     in_rust = quickest(partial(execute, [release / "examples" / "in_memory", *flags])).wall
     phases = {key: value for key, value in whole.output["seconds"].items() if key != "total"}
     longest = max(phases, key=phases.__getitem__)
-    # Amdahl's law: T(n) / T(1) = serial + (1 - serial) / n.
-    serial = min(1.0, max(0.0, (CORES * whole.wall / alone.wall - 1) / max(CORES - 1, 1)))
+    serial = serial_share(whole)
     print_row(
         name + ("" if whole.output["verdict"] == "converged" else " (not converged)"),
         whole.output["proposal"],
@@ -120,6 +135,7 @@ def measure(name: str, keywords: Keywords, release: Path, out: Path) -> None:
         *(f"{seconds:.3f}" for seconds in (whole.wall, in_python, in_rust)),
         f"{alone.wall / whole.wall:.2f}",
         f"{serial:.0%}",
+        *(f"{predicted_gain(alone, serial, cores):.1f}" for cores in MANY_CORES),
     )
 
 
@@ -130,6 +146,7 @@ def main() -> int:
     args = parser.parse_args()
     print(f"{machine()}. Python and the library keep their draws in memory.\n")
     figures = ["Command, s", "Python, s", "Library, s", "Gain over one thread", "Serial share"]
+    figures += [f"Predicted on {cores} cores" for cores in MANY_CORES]
     print_header(["Case", "Proposal", "Longest phase"], figures)
     passed = True
     for name, make in (case for case in cases() if args.only in case[0]):
