@@ -85,6 +85,8 @@ def resume(run: FilePath, *, quiet: bool = False, **keywords: Unpack[ResumeKeywo
     A model or data that have changed are refused. The other keywords are those of
     `manychain resume --help`.
     """
+    if isinstance(run, Fit):
+        raise Error('`resume` takes the folder of a run, as in `resume(fit.info["out"])`')
     flags: dict[str, Any] = {key: value for key, value in keywords.items() if value is not None}
     again = {key: flags.pop(key, None) for key in [*FunctionKeywords.__annotations__, "proposal"]}
     if isinstance(again["proposal"], str):

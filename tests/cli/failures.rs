@@ -95,3 +95,16 @@ fn a_closed_pipe_is_no_error() {
     drop((child.stdout.take(), child.stderr.take()));
     assert_eq!(child.wait().unwrap().code(), Some(0));
 }
+
+#[test]
+fn a_file_or_name_of_the_wrong_kind_is_refused_as_that() {
+    let sandbox = Sandbox::new();
+    let schools = "sample @eight_schools.stan --data @eight_schools.json";
+    sandbox.refused(&format!("{schools} --init theta[1]=0"), &["`theta[1]` is not a parameter"]);
+    sandbox.refused(&format!("{schools} --init z=0"), &["`z[1]=0`"]);
+    sandbox.refused("sample --data @eight_schools.json --formula y~sigma", &["table", "JSON"]);
+    sandbox.write("jobs.toml", "[[job]]\ndata = 'small.csv'\nformula = 'y~x'\n");
+    sandbox.refused("sample jobs.toml", &["state space", "`batch`"]);
+    sandbox.sampled("batch jobs.toml --out all");
+    sandbox.refused("summary all", &["a batch", "`manychain report`"]);
+}

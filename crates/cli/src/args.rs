@@ -67,7 +67,7 @@ pub enum Command {
         #[arg(long, value_name = "TIME", value_parser = seconds)]
         max_time: Option<f64>,
         /// The number of threads [default: all cores]
-        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=manychain_engine::MAX_THREADS as i64))]
         threads: Option<u16>,
         /// Also write an HTML page of the jobs, as DIR/report.html
         #[arg(long, help_heading = "Display")]

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use crate::derive::Derivation;
 use crate::error::refuse;
 use crate::evidence::Evidence;
-use crate::funnel::{self, Moves};
+use crate::funnel::{self, Acceptances};
 use crate::{Parameter, Questions, Report, Result, capacity};
 
 /// A value's own 8 bytes, and what summarising it takes.
@@ -67,7 +67,7 @@ impl Assessment {
         let judged = judged_columns(draws.columns(), evidence);
         let moves = evidence
             .filter(|e| e.hamiltonian)
-            .map(|e| Moves::read(draws, e.fine_steps))
+            .map(|e| Acceptances::read(draws, e.fine_steps))
             .transpose()?;
         let mut rows =
             for_each(&judged, usable / bytes.max(1), |(workspace, values), &(index, role)| {

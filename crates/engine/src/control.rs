@@ -72,4 +72,5 @@ pub fn with_threads<T: Send>(
     }
 }
 
-const MAX_THREADS: usize = 4096;
+/// The most threads that a command may be given.
+pub const MAX_THREADS: usize = 4096;

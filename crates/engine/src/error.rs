@@ -1,5 +1,7 @@
 //! Why a command was refused or failed.
 
+use manychain_table::nearest;
+
 /// The result of a command.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -43,10 +45,4 @@ pub(crate) use refuse;
 /// "; did you mean `x`?" for the known name that is nearest to `name`, or nothing if none is known.
 pub(crate) fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     nearest(name, known).map_or(String::new(), |nearest| format!("; did you mean `{nearest}`?"))
-}
-
-pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name = name.to_lowercase();
-    let likeness = |other: &str| strsim::jaro_winkler(&name, &other.to_lowercase());
-    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }

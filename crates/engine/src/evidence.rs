@@ -57,14 +57,14 @@ impl Evidence {
     pub fn add_to(&self, report: &mut Report) {
         if let Some((_, reason)) = self.too_short.as_ref().filter(|(n, _)| *n > report.draws as u64)
         {
-            report.object(Verdict::NotConverged, reason.clone());
+            report.fail(Verdict::NotConverged, reason.clone());
         }
         if let Some(reason) = &self.invalid {
-            report.object(Verdict::Invalid, reason.clone());
+            report.fail(Verdict::Invalid, reason.clone());
         }
         if let Some(miss) = self.known.zip(report.parameters.first()).and_then(misses_known_answer)
         {
-            report.object(Verdict::NotConverged, miss);
+            report.fail(Verdict::NotConverged, miss);
         }
         report.warn_of_divergences();
         report.warnings.extend(self.cautions.iter().cloned());

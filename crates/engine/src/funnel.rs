@@ -21,7 +21,7 @@ const LEAST_WITH_FINE_STEPS: [f64; 2] = [0.45, 0.35];
 const TAIL_ROWS: usize = 1 << 20;
 
 /// The acceptance probabilities of a run's first moves.
-pub(crate) struct Moves {
+pub(crate) struct Acceptances {
     /// How many iterations are looked at.
     pub window: usize,
     chains: usize,
@@ -29,7 +29,7 @@ pub(crate) struct Moves {
     least: [f64; 2],
 }
 
-impl Moves {
+impl Acceptances {
     pub fn read(draws: &DrawSet, fine_steps: bool) -> Result<Self> {
         let chains = draws.chain_numbers().len();
         let window = (TAIL_ROWS / chains.max(1)).max(2);

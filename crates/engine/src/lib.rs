@@ -30,7 +30,7 @@ mod sweep;
 
 pub use batch::*;
 pub use config::Keys;
-pub use control::{Activity, Observer, Progress, with_threads};
+pub use control::{Activity, MAX_THREADS, Observer, Progress, with_threads};
 pub use density::{Evaluation, density, origin, read_points};
 pub use error::{Error, Result};
 pub use manychain_diagnostics::{Summary, Verdict};

@@ -133,7 +133,7 @@ impl Report {
     }
 
     /// Records a fault that the draws themselves may not show.
-    pub(crate) fn object(&mut self, verdict: Verdict, warning: String) {
+    pub(crate) fn fail(&mut self, verdict: Verdict, warning: String) {
         self.verdict = self.verdict.max(Some(verdict));
         self.warnings.insert(0, warning);
     }

@@ -175,7 +175,9 @@ fn resume_shard(
 
 fn check_present(options: &Options) -> Result<()> {
     if options.inputs().next().is_none() {
-        refuse!("this run's model was written in Rust; resume it from the program that made it");
+        refuse!(
+            "this run's model was a function in Rust or Python; resume it from the program that made it"
+        );
     }
     if let Some(path) = options.inputs().find(|path| !path.exists()) {
         let flag = if options.model.as_deref() == Some(path) { "--model" } else { "--data" };

@@ -4,14 +4,15 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
-use manychain_store::{DrawSet, RunFolder, Shard, ShardInfo, StoreError};
+use manychain_store::{DrawSet, RunFolder, SHARDS, Shard, ShardInfo, StoreError};
 use serde::Deserialize;
 
 use crate::assess::Assessment;
 use crate::checkpoint::Metadata;
+use crate::error::refuse;
 use crate::evidence::{Evidence, NO_HASTINGS};
 use crate::settings::{DEFAULT_MEMORY, LEAST_ESS, check_memory};
-use crate::{Error, Fit, Questions, Report, Result, Seconds, StopReason};
+use crate::{Batch, Error, Fit, Questions, Report, Result, Seconds, StopReason, Sweep};
 
 /// Summarises a run folder, finished or not; a CSV, Arrow or Parquet file of draws indexed by
 /// `.chain` and `.iteration` or by `chain` and `draw`; or CmdStan's CSV files, one for each chain.
@@ -29,11 +30,17 @@ pub fn summarize(
         && path.is_dir()
     {
         // A run knows things about its draws that they do not show.
-        let run =
-            path.parent().filter(|_| path.ends_with("draws") && !path.join("shards").exists());
+        let run = path.parent().filter(|_| path.ends_with("draws") && !path.join(SHARDS).exists());
         match summarize_run(run.unwrap_or(path), questions, memory) {
             Err(Error::Store(StoreError::NoRun { .. })) => {}
             result => return result,
+        }
+        if path.join(Batch::LOCK_FILE).exists() || path.join(Sweep::FILE_NAME).exists() {
+            refuse!(
+                "{} holds a batch or a sweep, not one run; summarise a job's own folder, or see \
+                 them all with `manychain report`",
+                path.display()
+            );
         }
     }
     let began = Instant::now();
@@ -58,6 +65,18 @@ pub fn summarize_draws(
     let mut report = Report { notices: draws.notices().to_vec(), divergences, ..Report::default() };
     report.warn_of_divergences();
     assess(report, draws, None, questions, memory, began)
+}
+
+/// Anybody's draws, not yet checked: see [`Fit::summarize`].
+impl From<DrawSet> for Fit {
+    fn from(draws: DrawSet) -> Self {
+        let (chains, length) = (draws.chain_numbers().len(), draws.draws());
+        Self {
+            report: Report { chains, draws: length, ..Report::default() },
+            draws,
+            evidence: None,
+        }
+    }
 }
 
 impl Fit {

@@ -29,17 +29,6 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 /// "; the nearest is `x`", or nothing if there are no names.
 pub(crate) fn nearest(wanted: &str, names: impl Iterator<Item = impl AsRef<str>>) -> String {
-    // Edit distance is quadratic in length, and the start of a name is enough for a hint.
-    let key = |name: &str| -> String {
-        name.chars().filter(|c| !"`()".contains(*c)).take(64).collect::<String>().to_lowercase()
-    };
-    let wanted = key(wanted);
-    let distance = |name: &str| {
-        let name = key(name);
-        let edits = strsim::osa_distance(&name, &wanted);
-        // A name typed only in part, as when back-quotes were forgotten, ranks just after one slip.
-        if name.starts_with(&wanted) { (2 * edits).min(3) } else { 2 * edits }
-    };
-    let best = names.min_by_key(|name| distance(name.as_ref()));
+    let best = manychain_table::nearest(wanted, names);
     best.map_or(String::new(), |name| format!("; the nearest is {}", quoted(name.as_ref())))
 }

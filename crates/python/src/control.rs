@@ -13,9 +13,6 @@ use crate::refused;
 /// As a main thread has, since users' Python code runs on these threads.
 const STACK_BYTES: usize = 8 << 20;
 
-/// The engine refuses more, so there is no need to start them.
-const MAX_THREADS: u64 = 4096;
-
 /// What a command has said so far. Python polls it from another thread.
 #[pyclass(frozen, module = "manychain._core")]
 #[derive(Default)]
@@ -87,7 +84,10 @@ pub fn detached<T: Send>(
     threads: Option<u64>,
     work: impl FnOnce() -> Result<T> + Send,
 ) -> PyResult<T> {
-    let size = threads.filter(|&threads| threads <= MAX_THREADS).unwrap_or(0) as usize;
+    // The engine refuses more, so there is no need to start them.
+    let size = threads
+        .filter(|&threads| threads <= manychain_engine::MAX_THREADS as u64)
+        .unwrap_or(0) as usize;
     // Each thread keeps one Python thread state, so that a callback need not make its own.
     let run = |thread: ThreadBuilder| Python::attach(|py| py.detach(|| thread.run()));
     let outcome = py.detach(|| {

@@ -15,13 +15,11 @@ mod sweep;
 use std::path::{Path, PathBuf};
 
 use manychain_engine::{Batch, Error, Result, Sweep};
-use manychain_store::write_atomically;
+pub use manychain_store::PAGE as FILE_NAME;
+use manychain_store::{SHARDS, write_atomically};
 
 pub use run::fit_page;
 pub use sweep::sweep_page;
-
-/// The page's name in the folder of a run, a sweep or a batch.
-pub const FILE_NAME: &str = "report.html";
 
 /// The page of a run's folder, a sweep's, a batch's, or a file of anybody's draws.
 pub fn page(path: &Path) -> Result<String> {
@@ -37,9 +35,7 @@ pub fn page(path: &Path) -> Result<String> {
 /// Where the page of `path` belongs: in a folder of ours, and otherwise beside it.
 pub fn default_file(path: &Path) -> PathBuf {
     let folder = run_of(path).unwrap_or(path);
-    match [run::MARK, Sweep::FILE_NAME, Batch::LOCK_FILE]
-        .iter()
-        .any(|mark| folder.join(mark).exists())
+    match [SHARDS, Sweep::FILE_NAME, Batch::LOCK_FILE].iter().any(|mark| folder.join(mark).exists())
     {
         true => folder.join(FILE_NAME),
         false => path.canonicalize().unwrap_or(path.to_owned()).with_extension(FILE_NAME),
@@ -64,5 +60,5 @@ pub fn write(page: &str, file: &Path) -> Result<()> {
 /// The run to which a `draws` or `warmup` folder belongs.
 fn run_of(table: &Path) -> Option<&Path> {
     let is_table = table.ends_with("draws") || table.ends_with("warmup");
-    table.parent().filter(|run| is_table && run.join(run::MARK).is_dir())
+    table.parent().filter(|run| is_table && run.join(SHARDS).is_dir())
 }

@@ -37,7 +37,11 @@ pub fn estimate(value: f64, error: Option<f64>) -> String {
 }
 
 pub fn with_error(value: f64, error: f64) -> String {
-    format!("{} ± {}", estimate(value, Some(error)), significant(error, 1))
+    let (value, last) = (estimate(value, Some(error)), exponent(error));
+    match value.contains('e') && error.is_normal() {
+        true => format!("{value} ± {error:.0e}"),
+        false => format!("{value} ± {}", down_to(error, last)),
+    }
 }
 
 /// The mean, the sd, the interval's lower end, the median and its upper end, each with its error.

@@ -32,7 +32,9 @@ impl Program {
             *point = place_one(&mut evaluator, declaration, stored, std::mem::take(point), own)
                 .map_err(|fault| fault.about(&declaration.name.text))?;
         }
-        if given.is_empty() { Ok(()) } else { Err(Fault::fatal("it is not a parameter")) }
+        let Some(&(column, _)) = given.first() else { return Ok(()) };
+        let name = &manychain_sampler::Target::columns(self)[column].name;
+        Err(Fault::fatal(format!("`{name}` is not a parameter, but follows from them")))
     }
 }
 

@@ -11,11 +11,8 @@ use serde::de::IgnoredAny;
 
 use crate::error::Context;
 use crate::files::{create_folder, exists, if_present, is_staged, names_in};
-use crate::paths::{self, LOCK, METADATA, SHARDS, SUMMARY, ShardPaths};
+use crate::paths::{self, LOCK, METADATA, PAGE, SHARDS, SUMMARY, ShardPaths};
 use crate::{Layout, Phase, Result, Shard, StoreError, versioned};
-
-/// The HTML page of the whole run.
-const PAGE: &str = "report.html";
 
 /// The shards that exist in a folder, in order.
 pub(crate) fn shards_in(run: &Path) -> Result<Vec<ShardPaths>> {

@@ -31,6 +31,7 @@ pub use error::{Result, StoreError};
 pub use files::{free_bytes, write_atomically};
 pub use folder::{RunFolder, ShardInfo};
 pub use layout::{ColumnKind, ColumnSpec, Layout, Phase, Shard, bytes_per_row, check_column_names};
+pub use paths::{PAGE, SHARDS};
 pub use small_table::{Cells, TableColumn, write_table};
 pub use versioned::FORMAT_VERSION;
 pub use writer::ShardWriter;

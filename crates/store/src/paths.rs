@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use crate::{Phase, Shard};
 
-pub(crate) const SHARDS: &str = "shards";
+/// The folder whose presence marks a run's.
+pub const SHARDS: &str = "shards";
+/// The HTML page of a run, a sweep or a batch.
+pub const PAGE: &str = "report.html";
 pub(crate) const METADATA: &str = "run.json";
 pub(crate) const SUMMARY: &str = "summary.parquet";
 pub(crate) const LOCK: &str = "lock";

@@ -17,5 +17,6 @@ mod text;
 
 pub use column::{Column, Factor, Values};
 pub use error::TableError;
+pub use names::nearest;
 pub use source::{Format, format_of, read_text};
 pub use table::Table;

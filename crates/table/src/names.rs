@@ -1,4 +1,4 @@
-//! Column names: tidied, and checked for gaps and repeats.
+//! Column names: tidied, checked for gaps and repeats, and guessed from a slip.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -57,4 +57,20 @@ pub(crate) fn unnamed(index: usize) -> Column {
     let name = format!("column {}", index + 1);
     let reason = format!("{name} has values but no name; name it in the header, or delete it");
     Column { name, values: Values::Unusable { reason, as_text: None } }
+}
+
+/// The one of `names` that was most likely meant by `wanted`.
+pub fn nearest<N: AsRef<str>>(wanted: &str, names: impl IntoIterator<Item = N>) -> Option<N> {
+    // Edit distance is quadratic in length, and the start of a name is enough for a hint.
+    let key = |name: &str| -> String {
+        name.chars().filter(|c| !"`()".contains(*c)).take(64).collect::<String>().to_lowercase()
+    };
+    let wanted = key(wanted);
+    let distance = |name: &N| {
+        let name = key(name.as_ref());
+        let edits = strsim::osa_distance(&name, &wanted);
+        // A name typed only in part, as when back-quotes were forgotten, ranks just after one slip.
+        if name.starts_with(&wanted) { (2 * edits).min(3) } else { 2 * edits }
+    };
+    names.into_iter().min_by_key(distance)
 }

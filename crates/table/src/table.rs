@@ -158,9 +158,7 @@ impl Table {
     }
 
     fn no_such_column(&self, wanted: &str) -> TableError {
-        let distance =
-            |name: &&String| strsim::levenshtein(&name.to_lowercase(), &wanted.to_lowercase());
-        let nearest = self.columns.iter().map(|column| &column.name).min_by_key(distance);
+        let nearest = crate::nearest(wanted, self.columns.iter().map(|column| &column.name));
         let hint = nearest.map_or(String::new(), |name| format!("; the nearest name is `{name}`"));
         TableError::Column(format!("the data has no column `{wanted}`{hint}"))
     }

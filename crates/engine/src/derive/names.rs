@@ -78,7 +78,7 @@ impl<'a> Names<'a> {
             strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase()) >= LEAST_LIKENESS
         };
         let keep = "`--keep` left it out of the draws, add it there";
-        match crate::error::nearest(name, variables).filter(is_like) {
+        match manychain_table::nearest(name, variables).filter(is_like) {
             Some(nearest) if is_plain(nearest) => format!("did you mean `{nearest}`? If {keep}"),
             Some(nearest) => {
                 format!("did you mean `{nearest}`? Write it with those back-quotes. If {keep}")

@@ -9,7 +9,7 @@ use manychain_table::Table;
 
 use super::{Groups, program};
 use crate::config::{Keys, in_file, is_json};
-use crate::{DrawSet, Error, Fit, Options, Report, Result};
+use crate::{Error, Options, Result};
 
 /// Tables and texts that stand in for the files of their names. What it lacks is read from disk.
 #[derive(Clone, Debug, Default)]
@@ -59,18 +59,6 @@ impl Inputs {
     pub(crate) fn text(&self, name: &Path) -> io::Result<String> {
         let held = self.texts.get(name).map(|text| Ok(text.to_string()));
         held.unwrap_or_else(|| manychain_table::read_text(name))
-    }
-}
-
-/// Anybody's draws, not yet checked: see [`Fit::summarize`].
-impl From<DrawSet> for Fit {
-    fn from(draws: DrawSet) -> Self {
-        let (chains, length) = (draws.chain_numbers().len(), draws.draws());
-        Self {
-            report: Report { chains, draws: length, ..Report::default() },
-            draws,
-            evidence: None,
-        }
     }
 }
 

@@ -25,7 +25,7 @@ pub fn load(path: &Path, settings: &Settings, inputs: &Inputs) -> Result<Model<'
             contents.push(text.into());
         } else {
             let table = inputs.rows(file, options.subset.as_deref())?;
-            data.add_table(&name, table.columns().iter().map(numbers).collect())?;
+            data.add_table(&name, table.columns().iter().map(numbers).collect());
             notices.extend_from_slice(table.notices());
             contents.push(hash_table(&table).into());
         }

@@ -4,6 +4,7 @@ use manychain_formula::{Prepared, Specification};
 use manychain_regression::{self as regression, Regression};
 
 use super::{Inputs, hash_table};
+use crate::config::is_json;
 use crate::error::refuse;
 use crate::{Family, Link, Model, Options, Result};
 
@@ -13,6 +14,9 @@ pub fn load(options: &Options, inputs: &Inputs) -> Result<Model<'static>> {
     let [path] = &options.data[..] else {
         refuse!("a formula needs one `--data` file, but {} were given", options.data.len());
     };
+    if is_json(path) {
+        refuse!("a formula needs a table, such as CSV or Parquet, but {} is JSON", path.display());
+    }
     let table = inputs.rows(path, options.subset.as_deref())?;
     let Prepared { data, priors, notices } = manychain_formula::prepare(&table, &specification)?;
     let (mut notices, version) = ([table.notices(), &notices].concat(), hash_table(&table));

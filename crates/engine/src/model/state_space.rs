@@ -34,7 +34,14 @@ pub fn load(path: &Path, options: &Options, inputs: &Inputs) -> Result<Model<'st
         );
     }
     let text = inputs.text(path).map_err(|error| in_file(path, error))?;
-    let space = StateSpace::parse(&text).map_err(|error| in_file(path, error))?;
+    let hint = match text.contains("states") {
+        true => "",
+        false => {
+            "\nA model in TOML is a state space. Flags go after `--config`, and jobs to `batch`"
+        }
+    };
+    let space =
+        StateSpace::parse(&text).map_err(|error| in_file(path, format!("{error}{hint}")))?;
     let corrected = options.no_hastings != Some(true);
     space.require_irreducible(corrected).map_err(|error| in_file(path, error))?;
     let (target, proposal) = space.simulation();

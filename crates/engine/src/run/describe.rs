@@ -34,6 +34,7 @@ impl Run<'_> {
     pub(super) fn metadata(&self, sink: &Sink, reason: StopReason) -> Result<Metadata> {
         let tuning = self.sampler.tuned().map(|tuned| &tuned.tuning);
         let built_in = tuning.filter(|_| self.model.proposal().is_none());
+        let evidence = self.evidence();
         let is_prior = built_in.is_some_and(|tuning| tuning.proposal == ProposalKind::Prior);
         let is_scaled = self.model.target().dimension() > 0 && !is_prior;
 
@@ -57,7 +58,7 @@ impl Run<'_> {
             divergences: self
                 .sampler
                 .ensemble()
-                .filter(|_| self.is_hamiltonian())
+                .filter(|_| evidence.hamiltonian)
                 .map(|chains| chains.divergences()),
             stop_reason: Some(reason),
             seconds: self.state.seconds.with_total(),
@@ -68,6 +69,6 @@ impl Run<'_> {
             // Its checks fell elsewhere than a new run's would, so only the count repeats it.
             settings.insert("draws".into(), self.draws().into());
         }
-        Ok(Metadata { report, settings, evidence: self.evidence() })
+        Ok(Metadata { report, settings, evidence })
     }
 }

@@ -20,18 +20,21 @@ impl Run<'_> {
             return Ok((reason, None));
         }
         let time = self.sampler.tuned().and_then(|tuned| tuned.autocorrelation_time);
-        if self.is_hamiltonian() && !self.stored.trajectories {
+        let evidence = self.evidence();
+        if evidence.hamiltonian && !self.stored.trajectories {
             self.stored.trajectories = true;
             sink.set_columns(self.stored.specs())?;
         }
         // The check for funnels needs each trajectory's own acceptance probability.
-        let cannot_pass = self.evidence().cannot_pass();
-        let automatic = if self.is_hamiltonian() || cannot_pass { 1 } else { thinning(time) };
+
+        let automatic =
+            if evidence.hamiltonian || evidence.cannot_pass() { 1 } else { thinning(time) };
         let thin = *self.state.thin.get_or_insert(self.settings.thin().unwrap_or(automatic));
         if let Some(draws) = self.settings.options().draws {
             return Ok((self.sample_until(draws, sink)?.unwrap_or(StopReason::Draws), None));
         }
 
+        // The least length is in draws, so it is known only with the thinning.
         let evidence = self.evidence();
         let (chains, ess) = (self.settings.total_chains(), self.settings.ess_goal());
         let goal = Goal { chains, ess, least_draws: evidence.least_draws() };

@@ -195,10 +195,6 @@ impl<'a> Run<'a> {
         Ok(Fit { report, draws, evidence })
     }
 
-    fn is_hamiltonian(&self) -> bool {
-        self.sampler.tuned().is_some_and(|tuned| tuned.tuning.proposal == ProposalKind::Hmc)
-    }
-
     fn draws(&self) -> u64 {
         self.sampler.sampling_steps() / self.state.thin.unwrap_or(1)
     }

@@ -1,7 +1,7 @@
 //! Which cells a sweep runs.
 
 use clap::Args;
-use manychain_kernel::triangular::Factor;
+use manychain_kernel::factor::Factor;
 use manychain_sampler::{
     Gaussian, Length, ProposalKind, SamplerError, Shape, Tails, Tuning, laplace,
 };
@@ -28,9 +28,9 @@ pub struct Grid {
     #[arg(long, value_name = "S,...", value_delimiter = ',', allow_hyphen_values = true)]
     pub scales: Vec<f64>,
 
-    /// The proposals [default: walk]
+    /// The proposals: walk, uniform, laplace, mala or hmc [default: walk]
     #[arg(long = "proposal", value_name = "P,...", value_delimiter = ',')]
-    #[arg(value_parser = choice::<ProposalKind>())]
+    #[arg(value_parser = choice::<ProposalKind>(), hide_possible_values = true)]
     pub proposals: Vec<ProposalKind>,
 
     /// The shapes [default: as for `sample`, so identity if scales are given]

@@ -25,9 +25,6 @@ use crate::number::count;
 use column::Reader;
 use exact::Exact;
 
-/// What marks a folder as a run's.
-pub const MARK: &str = "shards";
-
 /// The quantities that get plots, and a row in the table.
 const MOST_PANELS: usize = 60;
 const MOST_ROWS: usize = 500;

@@ -49,11 +49,7 @@ impl Data {
     /// `int` that is declared as that variable's size, unless some file gives it.
     ///
     /// A column may instead be the reason why it holds no numbers, which is raised if it is used.
-    pub fn add_table(
-        &mut self,
-        file: &str,
-        columns: Vec<(String, Result<Vec<f64>, String>)>,
-    ) -> Result<(), StanError> {
+    pub fn add_table(&mut self, file: &str, columns: Vec<(String, Result<Vec<f64>, String>)>) {
         let numbers = |values: Vec<f64>| Numbers {
             dims: vec![values.len()],
             first_real: values.iter().position(|value| value.fract() != 0.0),
@@ -61,7 +57,6 @@ impl Data {
         };
         let columns = columns.into_iter().map(|(name, values)| (name, values.map(numbers)));
         self.add(file, true, columns.collect());
-        Ok(())
     }
 
     /// Sets the seed of the `_rng` calls in `transformed data`. It is 0 at first.

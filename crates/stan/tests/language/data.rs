@@ -111,7 +111,7 @@ fn with_table(declarations: &str, json: &str) -> Result<Program, String> {
         ("name".into(), Err("column `name` holds text".into())),
     ];
     let mut data = Data::default();
-    data.add_table("table.csv", columns).unwrap();
+    data.add_table("table.csv", columns);
     data.add_json("data.json", json).unwrap();
     let text = format!(
         "data {{ int N; {declarations} }} parameters {{ real u; }} model {{ target += N + sum(k); }}"

@@ -21,8 +21,7 @@ fn example(name: &str) -> Program {
         data.add_table(
             name,
             (0..rows[0].len()).map(|at| (rows[0][at].into(), Ok(column(at)))).collect(),
-        )
-        .unwrap();
+        );
     }
     Program::load(&path.with_extension("stan"), &|path| read_to_string(path), &data).unwrap()
 }

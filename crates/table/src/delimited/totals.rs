@@ -39,11 +39,19 @@ pub(super) fn is_summary_label(cell: &str) -> bool {
 
 /// Whether `label` is a category of an earlier row too, as in a column of `partial` and `total`.
 pub(super) fn is_category(columns: &[Column], label: &str, last_row: usize) -> bool {
-    columns.iter().any(|column| match &column.values {
-        Values::Text(factor) | Values::Unusable { as_text: Some(factor), .. } => factor
-            .first_row(|level| factor.levels[level] == label)
-            .is_some_and(|(row, _)| row < last_row),
-        _ => false,
+    first_rows(columns, |cell| cell == label).any(|(row, _)| row < last_row)
+}
+
+/// In each column of text, the first cell that `matches`, and its row.
+fn first_rows(
+    columns: &[Column],
+    matches: impl Fn(&str) -> bool,
+) -> impl Iterator<Item = (usize, &str)> {
+    columns.iter().filter_map(move |column| match &column.values {
+        Values::Text(factor) | Values::Unusable { as_text: Some(factor), .. } => {
+            factor.first_row(|level| matches(&factor.levels[level]))
+        }
+        _ => None,
     })
 }
 
@@ -57,17 +65,20 @@ pub(super) fn refuse_others(columns: &[Column], rows: usize) -> Result<(), Strin
     let refusal = |row: usize, label: String| {
         Err(format!("data row {}{label} is the sum of the rows above it; {REMEDY}", row + 1))
     };
-    for column in columns {
-        if let Values::Text(factor) | Values::Unusable { as_text: Some(factor), .. } =
-            &column.values
-            && let Some((row, label)) =
-                factor.first_row(|level| mentions_sum(&factor.levels[level]))
-            && terms(columns, row, UNROUNDED).sum::<usize>() >= TERMS_WITH_LABEL
-        {
+    for (row, label) in first_rows(columns, mentions_sum) {
+        if terms(columns, row, UNROUNDED).sum::<usize>() >= TERMS_WITH_LABEL {
             return refusal(row, format!(" ({})", show(label)));
         }
     }
     let Some(last) = rows.checked_sub(1) else { return Ok(()) };
+    let is_mean = |cell: &str| is_summary_label(cell) && !mentions_sum(cell);
+    if let Some((_, label)) = first_rows(columns, is_mean).find(|&(row, _)| row == last && row > 1)
+    {
+        let label = show(label);
+        return Err(format!(
+            "data row {rows} ({label}) looks like a summary of the rows above it; {REMEDY}"
+        ));
+    }
     let mut summed = terms(columns, last, UNROUNDED);
     let total = summed.try_fold(0, |total, terms| (terms > 1).then_some(total + terms));
     if total.is_some_and(|terms| terms >= TERMS_WITHOUT_LABEL) {

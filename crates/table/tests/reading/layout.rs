@@ -86,7 +86,7 @@ fn what_is_skipped_is_reported() {
 
 #[test]
 fn files_that_cannot_be_read_name_the_cause() {
-    let cases: [(&[u8], &[&str]); 18] = [
+    let cases: [(&[u8], &[&str]); 19] = [
         (b"", &["empty"]),
         (b"\n , \n", &["empty"]),
         (b"1,2.5\n3,4.5\n", &["line 1", "add a header"]),
@@ -103,6 +103,7 @@ fn files_that_cannot_be_read_name_the_cause() {
         (b"y\0,\0x\0\n\0", &["UTF-16 without"]),
         (b"PK\x03\x04\x14\0", &[".xlsx", "CSV UTF-8"]),
         (b"g,y\na,1\nb,5\nAverage,3\n", &["line 4", "summary"]),
+        (b"y,g\n1,a\n5,b\n3,Average\n", &["data row 3", "`Average`", "summary"]),
         (b"g,y,x\na,1,2\nb,5,4\nTotal,6,6\nSource: us,,\n", &["data row 3", "`Total`", "sum"]),
         (b"y,x\n1,2\n5,4\n2,2\n3,1\n11,9\n", &["data row 5", "sum"]),
         (&gzip(CLEAN.as_bytes())[..30], &["cut short"]),
