@@ -80,7 +80,8 @@ fn accept_at<S: Simd>(
     tally: &mut Tally,
 ) {
     let (width, length) = (uniform.len(), Vector::<S>::LEN);
-    // Four vectors at a time where there are so many, since each is one long chain of operations.
+    // Each vector is one long chain of operations, so take as many at once as the registers hold.
+    let eights = if length == LANE_GROUP { width - width % (8 * length) } else { 0 };
     let fours = width - width % (4 * length);
     let mut rule = Rule {
         old: &current.log_density,
@@ -89,7 +90,10 @@ fn accept_at<S: Simd>(
         uniform,
         tally,
     };
-    for first in (0..fours).step_by(4 * length) {
+    for first in (0..eights).step_by(8 * length) {
+        rule.decide::<S, 8>(simd, first);
+    }
+    for first in (eights..fours).step_by(4 * length) {
         rule.decide::<S, 4>(simd, first);
     }
     for first in (fours..width).step_by(length) {

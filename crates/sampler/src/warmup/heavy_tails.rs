@@ -9,6 +9,9 @@ use crate::{Gaussian, Ray, Target, TargetError};
 /// A coordinate is tried if some draw lies this many of the fit's standard deviations out.
 const FAR_OUT: f64 = 3.5;
 
+/// They are tried from the farthest in, until so many in a row are light.
+const MOST_MISSES: usize = 32;
+
 /// The farthest draw is dilated by e to these powers: 4 times, and a million times.
 const LOG_FACTORS: [f64; 2] = [1.4, 14.0];
 
@@ -46,14 +49,19 @@ impl Trace {
                 [0, 1].map(|k| (values[2] - values[k] - jacobians[k]) / LOG_FACTORS[k]);
             Ok::<_, TargetError>(near < LIGHTEST_INDEX && far > HEAVIEST_INDEX && far.is_finite())
         };
-        let mut rays = Vec::new();
+        let (mut rays, mut misses) = (Vec::new(), 0);
         for &(at, draw, _) in &far {
-            if is_heavy(&Ray::Axis(at), draw)? {
-                rays.push(Ray::Axis(at));
-            } else if let Some(ridge) = ridge(fit, at)
-                && is_heavy(&ridge, draw)?
-            {
-                rays.push(ridge);
+            let found = match is_heavy(&Ray::Axis(at), draw)? {
+                true => Some(Ray::Axis(at)),
+                false => match ridge(fit, at) {
+                    Some(ridge) if is_heavy(&ridge, draw)? => Some(ridge),
+                    _ => None,
+                },
+            };
+            misses = if found.is_some() { 0 } else { misses + 1 };
+            rays.extend(found);
+            if misses == MOST_MISSES {
+                break;
             }
         }
         if let Some(&(_, draw, _)) = far.first().filter(|_| fit.centre.len() > 1)
