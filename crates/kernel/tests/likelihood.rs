@@ -4,7 +4,7 @@ use libm::{erfc, exp, lgamma, log, log1p};
 use manychain_kernel::factor::Factor;
 use manychain_kernel::likelihood::{Design, Family, Likelihood, Link, Observation, Responses};
 use manychain_kernel::special::LN_SQRT_TAU;
-use manychain_kernel::{Lanes, Purpose, StreamState, Streams, supported_levels};
+use manychain_kernel::{Lanes, Level, Purpose, StreamState, Streams, level_name, supported_levels};
 
 const FAMILIES: [Family; 5] = [
     Family::Poisson,
@@ -134,6 +134,14 @@ fn evaluate(likelihood: &Likelihood, points: &[Vec<f64>]) -> Vec<Vec<f64>> {
     (0..points.len()).map(results).collect()
 }
 
+/// The levels with a fused multiply-add, if the one in use has it too.
+fn levels_that_round_alike() -> Vec<(&'static str, Level)> {
+    let is_fused = |name: &str| !name.starts_with("sse");
+    let mut levels = supported_levels();
+    levels.retain(|(name, _)| is_fused(name) && is_fused(level_name().unwrap()));
+    levels
+}
+
 fn is_close(value: f64, truth: f64, tolerance: f64) -> bool {
     (value - truth).abs() <= tolerance * (1.0 + truth.abs())
 }
@@ -198,11 +206,8 @@ fn a_lane_depends_on_nothing_but_itself() {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             assert_same(pool.install(|| evaluate(&model.likelihood(), &points)), 0, "the threads");
         }
-        let own = manychain_kernel::level_name().unwrap();
-        for (name, level) in supported_levels() {
-            if !name.starts_with("sse") && !own.starts_with("sse") {
-                assert_same(evaluate(&model.likelihood().with_level(level), &points), 0, name);
-            }
+        for (name, level) in levels_that_round_alike() {
+            assert_same(evaluate(&model.likelihood().with_level(level), &points), 0, name);
         }
     }
 }
@@ -234,11 +239,8 @@ fn a_series_has_the_same_bits_in_any_block_on_any_threads_and_levels() {
         }
         let pool = rayon::ThreadPoolBuilder::new().num_threads(7).build().unwrap();
         assert_eq!(pool.install(|| evaluate(&expanded(), &points)), expected);
-        let own = manychain_kernel::level_name().unwrap();
-        for (name, level) in supported_levels() {
-            if !name.starts_with("sse") && !own.starts_with("sse") {
-                assert_eq!(evaluate(&expanded().with_level(level), &points), expected, "{name}");
-            }
+        for (name, level) in levels_that_round_alike() {
+            assert_eq!(evaluate(&expanded().with_level(level), &points), expected, "{name}");
         }
     }
 }

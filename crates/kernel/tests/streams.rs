@@ -6,15 +6,15 @@ use manychain_kernel::{DrawSeeds, Purpose, StreamState, Streams};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
+const PURPOSES: [Purpose; 4] = [Purpose::Chains, Purpose::Pilots, Purpose::Starts, Purpose::Scouts];
+
 fn streams(seed: u64, chains: std::ops::Range<usize>) -> Streams {
     Streams::new(&StreamState::seeded(seed, Purpose::Chains, chains))
 }
 
 #[test]
 fn each_lane_is_the_reference_generator_after_its_jumps() {
-    for (long_jumps, purpose) in
-        [Purpose::Chains, Purpose::Pilots, Purpose::Starts].into_iter().enumerate()
-    {
+    for (long_jumps, purpose) in PURPOSES.into_iter().enumerate() {
         let mut reference = Xoshiro256PlusPlus::seed_from_u64(42);
         (0..long_jumps).for_each(|_| reference.long_jump());
         (0..5).for_each(|_| reference.jump());
@@ -35,11 +35,11 @@ fn each_lane_is_the_reference_generator_after_its_jumps() {
 
 #[test]
 fn no_two_chains_of_neighbouring_seeds_share_a_stream() {
-    // Among these 1.2 million values of 52 bits, a chance repeat has probability 2e-4. A stream
+    // Among these 1.6 million values of 52 bits, a chance repeat has probability 3e-4. A stream
     // that was another's, or another's shifted, would repeat hundreds.
     let mut seen = HashSet::new();
     for seed in 0..3 {
-        for purpose in [Purpose::Chains, Purpose::Pilots, Purpose::Starts] {
+        for purpose in PURPOSES {
             let mut rows = vec![0.0; 512 * 256];
             Streams::new(&StreamState::seeded(seed, purpose, 0..256)).uniform(&mut rows);
             assert!(rows.iter().all(|value| seen.insert(value.to_bits())));
