@@ -139,7 +139,7 @@ fn power_of_two<S: Simd>(_: S, rounded: Vector<S>) -> Vector<S> {
 
 /// `x` limited to a range. A NaN stays one, which `min` and `max` do not promise on every CPU.
 #[inline(always)]
-pub fn limit<S: Simd>(simd: S, x: Vector<S>, low: f64, high: f64) -> Vector<S> {
+fn limit<S: Simd>(simd: S, x: Vector<S>, low: f64, high: f64) -> Vector<S> {
     x.simd_lt(low).select(splat(simd, low), x.simd_gt(high).select(splat(simd, high), x))
 }
 

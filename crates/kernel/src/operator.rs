@@ -6,7 +6,7 @@ use fearless_simd::{dispatch, prelude::*};
 
 use crate::factor::{Factor, Stretch, stretch};
 use crate::math::splat;
-use crate::{Lanes, Vector, level, load, store};
+use crate::{LANE_GROUP, Lanes, Vector, level, load, store};
 
 /// This many rows of a product are summed at once, so that each input is loaded once for them all.
 const BAND: usize = 4;
@@ -89,7 +89,7 @@ impl Operator {
         for ((first, columns), total) in self.bands.iter().zip(total.chunks_mut(BAND * width)) {
             let (input, mut lane) = (&input[first * width..], 0);
             // AVX-512 has the registers for sixteen sums, and the others for eight.
-            while length == 8 && lane + 4 * length <= width {
+            while length == LANE_GROUP && lane + 4 * length <= width {
                 add_tile::<S, 4>(simd, columns, input, weights, total, lane);
                 lane += 4 * length;
             }

@@ -9,7 +9,7 @@ use crate::math::{exp, ln, ln_1p_in_range, ln_in_range, polynomial, splat};
 pub const LN_SQRT_TAU: f64 = 0.918_938_533_204_672_8;
 
 /// The standard normal density at 0.
-pub(crate) const NORMAL_PEAK: f64 = 0.398_942_280_401_432_7;
+pub const NORMAL_PEAK: f64 = 0.398_942_280_401_432_7;
 
 /// A Chebyshev interpolant of (x + 5) Phi(-x) e^(x^2 / 2) for x >= 0, in (x - 5) / (x + 5).
 /// The substitution is that of Shepherd and Laframboise (1981), *Math. Comp.* 36, 249-253.

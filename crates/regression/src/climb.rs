@@ -71,13 +71,13 @@ struct Position {
 }
 
 /// A posterior to climb.
-pub struct Slope<'a> {
+pub struct Posterior<'a> {
     pub rows: &'a Rows,
     pub likelihood: &'a Likelihood,
     pub priors: &'a [Prior],
 }
 
-impl Slope<'_> {
+impl Posterior<'_> {
     /// Climbs from the highest of `starts`, by steps in the dispersion and the coefficients in turn.
     pub fn climb(&self, starts: &[Vec<f64>]) -> Summit {
         let mut here = self.highest(starts);

@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 
 use crate::Prior;
-use crate::climb::{Slope, Summit};
+use crate::climb::{Posterior, Summit};
 use crate::qr::Root;
 use crate::rows::{OUT_OF_THE_WAY, Rows};
 
@@ -51,7 +51,7 @@ impl Modes {
         let starts = starts(rows, &first_priors, least_squares);
         let likelihood = rows.likelihood(&starts[0], None);
         let climb = |priors: &[Prior], starts: &[Vec<f64>]| {
-            Slope { rows, likelihood: &likelihood, priors }.climb(starts)
+            Posterior { rows, likelihood: &likelihood, priors }.climb(starts)
         };
         let first = climb(&first_priors, &starts);
         if unimodal {

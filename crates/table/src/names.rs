@@ -31,7 +31,7 @@ pub(crate) fn index_notice(name: &str) -> String {
 }
 
 /// Leaves one unusable column for each name that is repeated.
-pub(crate) fn settle(columns: Vec<Column>) -> Vec<Column> {
+pub(crate) fn without_repeats(columns: Vec<Column>) -> Vec<Column> {
     let mut position_of = HashMap::new();
     let mut settled: Vec<Column> = Vec::new();
     for column in columns {

@@ -12,7 +12,7 @@ use crate::{Column, Factor, Format, TableError, Values, columnar, delimited, for
 /// Above 2^53, doubles no longer tell neighbouring integers apart.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
-/// What a reader found in a file. Names may still be empty or repeated.
+/// What a reader found in a file. Names may still be repeated.
 pub(crate) struct Contents {
     pub columns: Vec<Column>,
     pub rows: usize,
@@ -50,7 +50,7 @@ impl Table {
     }
 
     fn settle(Contents { columns, rows, notices }: Contents) -> Self {
-        Self { columns: names::settle(columns), rows, origin: None, notices }
+        Self { columns: names::without_repeats(columns), rows, origin: None, notices }
     }
 
     /// Builds a table from columns with distinct names and equal lengths.

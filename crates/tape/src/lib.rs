@@ -5,7 +5,7 @@
 //! 1. `algebra` restates the sum of terms in a cheaper form;
 //! 2. `plan` drops dead nodes, fuses sums and products, and puts the rest in order;
 //! 3. `emit` writes instructions, with the reverse sweep woven in if a gradient is wanted;
-//! 4. `machine` gives them registers and runs them, each on 32 lanes.
+//! 4. `machine` gives them registers and runs them, each on 32 lanes, or 128 in a short program.
 //!
 //! ```
 //! use manychain_kernel::Lanes;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 pub(super) const TILE: usize = 8;
 
 /// The vectors of predictors held at once: enough to hide the latency of the multiply-add. They are
-/// for 2, 4 or 8 rows by 4, 2 or 1 vectors of lanes.
+/// for 4 rows by 2 vectors of lanes, or 8 rows by 1.
 pub(super) const BATCH: usize = 8;
 
 /// One number for each row of a tile.

@@ -80,13 +80,10 @@ pub(super) fn doubt(factor: &Factor) -> Option<String> {
         _ if seen.contains(&Seen::COMMA) => {
             format!("{}, though other columns have decimal points", text::cite(comma?))
         }
-        _ => {
-            let (row, cell) = point.or(comma)?;
-            format!(
-                "{}, whose mark could be a decimal mark or a thousands separator",
-                text::cite((row, cell))
-            )
-        }
+        _ => format!(
+            "{}, whose mark could be a decimal mark or a thousands separator",
+            text::cite(point.or(comma)?)
+        ),
     };
     Some(format!(
         "{cause}; save the file with commas between cells, decimal points and no thousands separators"

@@ -3,6 +3,8 @@
 //! A step is differentiated as soon as all its users have been. A term that goes straight into the
 //! log density is thus reversed at once, and only what it shares with later terms stays live.
 
+use manychain_kernel::special::NORMAL_PEAK;
+
 use super::adjoints::{Adjoint, Adjoints};
 use super::recompute::Recomputation;
 use super::writer::Writer;
@@ -10,9 +12,6 @@ use super::{Filled, Forward, Shared};
 use crate::machine::Code;
 use crate::plan::{NONE, Plan, Product, Step};
 use crate::{Binary, Unary};
-
-/// 1 / sqrt(2 pi).
-const NORMAL_PEAK: f64 = 0.398_942_280_401_432_7;
 
 pub(super) struct Reverse<'a> {
     plan: &'a Plan,
