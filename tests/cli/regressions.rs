@@ -91,20 +91,49 @@ fn rare_events_beside_counts_in_the_millions_match_their_closed_forms() {
 #[test]
 fn many_skewed_levels_are_sampled_by_quarter_turns() {
     // Each level is the logarithm of a Gamma(y) variable. Together they are too skewed for the t.
-    let count = |level: u64| 8 + level % 5;
-    let rows = String::from_iter((100..160).map(|level| format!("{},l{level}\n", count(level))));
+    let count = |level: u64| 25 + level % 5;
+    let rows = String::from_iter((100..220).map(|level| format!("{},l{level}\n", count(level))));
     let sandbox = Sandbox::new();
     sandbox.write("levels.csv", format!("y,g\n{rows}"));
     let line = "sample --data levels.csv --formula y~0+g --family poisson --seed 1";
     let report = sandbox.json(&format!("{line} --out whole"), 0);
     assert_eq!((&report["proposal"], &report["shape"]), (&"hmc".into(), &"laplace".into()));
-    for level in 100..160 {
+    for level in 100..220 {
         let (mean, variance) = log_gamma_moments(count(level));
         assert_moments(&report, &format!("gl{level}"), mean, variance.sqrt());
     }
     sandbox.sampled(&format!("{line} --draws 7 --threads 1 --out parts"));
     sandbox.sampled(&format!("resume parts --draws {}", report["draws"]));
     assert!(sandbox.draws("parts") == sandbox.draws("whole"));
+}
+
+#[test]
+fn one_very_skewed_level_among_many_gets_a_learnt_shape() {
+    let rows = String::from_iter((101..160).map(|level| format!("60,l{level}\n")));
+    let sandbox = Sandbox::new();
+    sandbox.write("levels.csv", format!("y,g\n1,l100\n{rows}"));
+    for seed in 1..=3 {
+        let line =
+            format!("sample --data levels.csv --formula y~0+g --family poisson --seed {seed}");
+        let (report, (mean, variance)) = (sandbox.json(&line, 0), log_gamma_moments(1));
+        assert_eq!(report["shape"], "dense");
+        assert_moments(&report, "gl100", mean, variance.sqrt());
+    }
+}
+
+#[test]
+fn small_levels_under_long_turns_are_not_taken_for_a_funnel() {
+    let cell = |level: u64| if level < 110 { "6,13" } else { "2000,4000" };
+    let rows = String::from_iter((100..150).map(|level| format!("{},l{level}\n", cell(level))));
+    let sandbox = Sandbox::new();
+    sandbox.write("levels.csv", format!("y,n,g\n{rows}"));
+    let (hits, misses) = (log_gamma_moments(6), log_gamma_moments(7));
+    for seed in 1..=3 {
+        let model = "--data levels.csv --formula y~0+g --family binomial --trials n";
+        let report = sandbox.json(&format!("sample {model} --seed {seed}"), 0);
+        assert_eq!((&report["proposal"], &report["shape"]), (&"hmc".into(), &"laplace".into()));
+        assert_moments(&report, "gl100", hits.0 - misses.0, (hits.1 + misses.1).sqrt());
+    }
 }
 
 #[test]

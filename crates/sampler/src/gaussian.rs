@@ -1,5 +1,8 @@
 //! A normal approximation to a target.
 
+use std::ops::Range;
+
+use manychain_kernel::Lanes;
 use manychain_kernel::factor::{Factor, Stretch};
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
@@ -27,6 +30,17 @@ impl Gaussian {
         };
         let stretched = (1.0 + self.factor.stretches().iter().map(gain).sum::<f64>()).sqrt();
         entries.iter().fold(diagonal * stretched, |norm, &entry| libm::hypot(norm, entry))
+    }
+
+    /// In each lane, the line on which all coordinates follow one of `coordinates`: how far each
+    /// moves on average when that one moves by its standard deviation.
+    pub(crate) fn ridges(&self, coordinates: Range<usize>) -> Lanes {
+        let mut units = Lanes::zeros(self.centre.len(), coordinates.len());
+        let mut ridges = units.clone();
+        coordinates.enumerate().for_each(|(lane, at)| units.row_mut(at)[lane] = 1.0 / self.sd(at));
+        self.factor.multiply_transposed(&units, &mut ridges);
+        self.factor.multiply(&mut ridges);
+        ridges
     }
 
     /// The same means and standard deviations, with no correlation.
@@ -96,7 +110,7 @@ impl Gaussian {
     /// The squared Mahalanobis distance of a point from the centre.
     pub(crate) fn squared_distance(&self, point: &[f64]) -> f64 {
         let offset: Vec<f64> = point.iter().zip(&self.centre).map(|(x, c)| x - c).collect();
-        let mut lanes = manychain_kernel::Lanes::from_points(&[offset]);
+        let mut lanes = Lanes::from_points(&[offset]);
         self.factor.solve(&mut lanes);
         lanes.lane(0).map(|z| z * z).sum()
     }

@@ -7,42 +7,45 @@ use manychain_kernel::Lanes;
 
 use crate::{Target, TargetError};
 
-/// Differences over both of these spans must agree, which rules out rounding and kinks.
-const SPANS: [f64; 2] = [1e-3, 1e-4];
-const AGREEMENT: f64 = 0.01;
+/// The slopes to all of these neighbours must agree, which rules out rounding and kinks.
+const SHIFTS: [f64; 4] = [1e-4, -1e-4, 1e-3, -1e-3];
+const AGREEMENT: f64 = 0.02;
 const LEAST_ERROR: f64 = 0.1;
 
-/// A warning if the gradient is wrong at some of `points`. Point k tests coordinate k mod d.
+/// Of more coordinates, only so many are tested, evenly spaced.
+const MOST_COORDINATES: usize = 1024;
+
+/// A warning if the gradient is wrong at some of `points`, which take the coordinates in turn.
 pub(crate) fn check(
     target: &dyn Target,
     points: &[Vec<f64>],
 ) -> Result<Option<String>, TargetError> {
     let (start, dimension) = (Lanes::from_points(points), target.dimension());
-    let (mut values, mut gradient) =
+    let (mut here, mut gradient) =
         (vec![0.0; start.width()], Lanes::zeros(dimension, points.len()));
-    target.gradient(&start, &mut values, &mut gradient)?;
-    let mut slopes = [vec![0.0; points.len()], vec![0.0; points.len()]];
-    for (slopes, span) in slopes.iter_mut().zip(SPANS) {
-        for shift in [span, -span] {
+    target.gradient(&start, &mut here, &mut gradient)?;
+    let tested = dimension.min(MOST_COORDINATES);
+    for first in (0..tested).step_by(points.len()) {
+        let coordinate = |lane: usize| (first + lane) % tested * dimension / tested;
+        let mut neighbours = SHIFTS.map(|_| here.clone());
+        for (values, shift) in neighbours.iter_mut().zip(SHIFTS) {
             let mut moved = start.clone();
-            (0..points.len()).for_each(|k| moved.row_mut(k % dimension)[k] += shift);
-            target.log_density(&moved, &mut values)?;
-            slopes
-                .iter_mut()
-                .zip(&values)
-                .for_each(|(slope, value)| *slope += value / (2.0 * shift));
+            (0..points.len()).for_each(|lane| moved.row_mut(coordinate(lane))[lane] += shift);
+            target.log_density(&moved, values)?;
+        }
+        for (lane, here) in here.iter().enumerate().take(points.len()) {
+            let slopes = [0, 1, 2, 3].map(|at| (neighbours[at][lane] - here) / SHIFTS[at]);
+            let (claimed, found) = (gradient.row(coordinate(lane))[lane], slopes[0]);
+            let is_sure =
+                slopes.iter().all(|slope| (slope - found).abs() < AGREEMENT * found.abs());
+            if is_sure && (claimed - found).abs() > LEAST_ERROR * found.abs() {
+                return Ok(Some(format!(
+                    "the gradient is {claimed:.2e} in `{}` where the log density's slope is \
+                     {found:.2e}, which makes the chains crawl; correct it, or leave it out",
+                    target.coordinate_names()[coordinate(lane)]
+                )));
+            }
         }
     }
-    let finding = |k: usize| {
-        let (claimed, found) = (gradient.row(k % dimension)[k], slopes[1][k]);
-        let is_sure = (slopes[0][k] - found).abs() < AGREEMENT * found.abs();
-        (is_sure && (claimed - found).abs() > LEAST_ERROR * found.abs()).then(|| {
-            format!(
-                "the gradient is {claimed:.4e} in `{}` where the log density's slope is {found:.4e}, \
-                 which makes the chains crawl; correct it, or leave it out",
-                target.coordinate_names()[k % dimension]
-            )
-        })
-    };
-    Ok((0..points.len()).find_map(finding))
+    Ok(None)
 }

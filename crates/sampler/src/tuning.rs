@@ -89,7 +89,10 @@ impl Tuning {
 
     /// The step size beyond which nothing changes.
     pub(crate) fn largest_scale(&self) -> f64 {
-        if self.length == Some(Length::QuarterTurn) { FRAC_PI_2 } else { f64::INFINITY }
+        match self.length {
+            Some(Length::QuarterTurn) => FRAC_PI_2 / f64::from(Length::FEWEST_IN_TURN),
+            _ => f64::INFINITY,
+        }
     }
 
     /// The moves of a step. The scale is carried by each [`Chain`](crate::Chain).

@@ -42,7 +42,9 @@ impl Length {
     /// The cap outside warm-up.
     pub const MOST: u32 = 256;
 
-    /// A quarter turn that needs more steps than this gains nothing from its fit.
+    /// A quarter turn in one step is rejected in a tail that differs from the fit's, however well it
+    /// does elsewhere. One that needs over eight gains nothing from the fit.
+    pub(crate) const FEWEST_IN_TURN: u32 = 2;
     const MOST_IN_TURN: u32 = 8;
 
     /// A quarter of the period of a Gaussian's widest direction, which leaves it uncorrelated.
@@ -68,7 +70,8 @@ impl Length {
                 (((time * (0.5 + jitter) / step_size).round() as u32).clamp(1, most), None)
             }
             Self::QuarterTurn => {
-                let count = ((FRAC_PI_2 / step_size + jitter) as u32).clamp(1, Self::MOST_IN_TURN);
+                let count = ((FRAC_PI_2 / step_size + jitter) as u32)
+                    .clamp(Self::FEWEST_IN_TURN, Self::MOST_IN_TURN);
                 (count, Some(FRAC_PI_2 * (0.9 + 0.2 * jitter) / f64::from(count)))
             }
         }

@@ -1,10 +1,8 @@
 //! The search for tails that fall as a power, which only dilations cross in time.
 
-use manychain_kernel::Lanes;
-
 use super::trace::Trace;
 use crate::laplace::log_densities;
-use crate::{Gaussian, Ray, Target, TargetError};
+use crate::{Chain, Gaussian, Ray, Target, TargetError};
 
 /// A coordinate is tried if some draw lies this many of the fit's standard deviations out.
 const FAR_OUT: f64 = 3.5;
@@ -24,12 +22,13 @@ const LIGHTEST_INDEX: f64 = 4.5;
 const HEAVIEST_INDEX: f64 = 0.2;
 
 impl Trace {
-    /// The rays from the centre of `fit` along which the target's tails are heavy.
+    /// The rays from the centre of `fit` along which the target's tails are heavy. A trace has no
+    /// discrete values, so each draw borrows those that its one of `chains` has now.
     pub(super) fn heavy_rays(
         &self,
         target: &dyn Target,
         fit: &Gaussian,
-        discrete: &[f64],
+        chains: &[Chain],
     ) -> Result<Vec<Ray>, TargetError> {
         let mut far = Vec::new();
         for (at, values) in self.coordinates().iter().enumerate() {
@@ -40,6 +39,7 @@ impl Trace {
         }
         far.sort_by(|a, b| b.2.total_cmp(&a.2));
         let is_heavy = |ray: &Ray, draw: usize| {
+            let discrete = &chains[draw % chains.len()].point[fit.centre.len()..];
             let start = self.coordinates().iter().map(|values| values[draw]);
             let mut points = vec![Vec::from_iter(start.chain(discrete.iter().copied())); 3];
             let jacobians =
@@ -75,11 +75,7 @@ impl Trace {
 
 /// The line on which the others follow a coordinate, by the fit's regression, unless none does.
 fn ridge(fit: &Gaussian, at: usize) -> Option<Ray> {
-    let mut unit = Lanes::zeros(fit.centre.len(), 1);
-    let mut covariances = unit.clone();
-    unit.row_mut(at)[0] = 1.0;
-    fit.factor.multiply_transposed(&unit, &mut covariances);
-    fit.factor.multiply(&mut covariances);
-    let shares = Vec::from_iter(covariances.lane(0).map(|c| c / covariances.row(at)[0]));
+    let ridge = fit.ridges(at..at + 1);
+    let shares = Vec::from_iter(ridge.lane(0).map(|change| change / ridge.row(at)[0]));
     (shares.iter().filter(|&&share| share != 0.0).count() > 1).then_some(Ray::Ridge(at, shares))
 }

@@ -88,12 +88,12 @@ impl Schedule {
             mixed: false,
             steps: 0,
             may_fit_t: target.dimension() <= MOST_DENSE && target.discrete().is_empty(),
-            may_turn: may_turn(target, plan, landscape),
+            may_turn: may_turn(target, plan, landscape)?,
             budget: plan.warmup.map_or(400 * dimension.max(75), |steps| steps - steps / 4),
         };
         let first_trial = match plan.kind() {
             ProposalKind::Auto => match landscape.sole_mode() {
-                Some(fit) if schedule.may_turn && is_hopeless(target, fit, plan.seed)? => None,
+                Some(fit) if is_hopeless(target, fit, plan.seed)? => None,
                 mode => mode.map(|fit| (Shape::Laplace, fit)),
             },
             ProposalKind::Laplace if !plan.shape().is_learnt() => {
@@ -138,7 +138,7 @@ impl Schedule {
             Task::Tune { .. } => {
                 self.best.leaps =
                     if leap_rate.is_some_and(|rate| rate > LEAST_LEAP_RATE) { LEAPS } else { 0 };
-                self.after_tuning(target, plan, stage, &chains[0].point[target.dimension()..])
+                self.after_tuning(target, plan, stage, chains)
             }
             Task::Trial { probed, heaviest, candidates } => {
                 let heaviest = probed.max(heaviest.normalised(candidates));
@@ -206,14 +206,14 @@ impl Schedule {
         target: &dyn Target,
         plan: &Plan,
         stage: &Stage,
-        discrete: &[f64],
+        chains: &[Chain],
     ) -> Result<Next, TargetError> {
         let is_hamiltonian = self.best.proposal == ProposalKind::Hmc;
         self.best.scale = plan.scale.unwrap_or(stage.tuned_scale());
 
         if plan.kind() == ProposalKind::Auto {
             let seen = self.best.rays.len();
-            let found = stage.trace.heavy_rays(target, &self.best.fit, discrete)?;
+            let found = stage.trace.heavy_rays(target, &self.best.fit, chains)?;
             let new = Vec::from_iter(found.into_iter().filter(|ray| !self.best.rays.contains(ray)));
             self.best.rays.extend(new);
             // The pilots must reach those tails too, before their autocorrelation time is measured.

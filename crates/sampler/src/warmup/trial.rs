@@ -5,6 +5,7 @@ use manychain_kernel::{Lanes, Purpose, StreamState, Streams};
 use super::schedule::Schedule;
 use super::stage::{Next, Stage, Task};
 use super::trace::Trace;
+use super::turns::FEWEST_DIMENSIONS;
 use super::weights::{HeaviestPoint, effective_share, log_weights};
 use super::{HeaviestWeight, independence};
 use crate::{Gaussian, Plan, ProposalKind, Target, TargetError, Tuning};
@@ -98,6 +99,9 @@ pub(super) fn is_hopeless(
     fit: &Gaussian,
     seed: u64,
 ) -> Result<bool, TargetError> {
+    if fit.centre.len() < FEWEST_DIMENSIONS {
+        return Ok(false);
+    }
     let mut points = Lanes::zeros(fit.centre.len(), SPREAD_DRAWS);
     Streams::new(&StreamState::seeded(seed, Purpose::Starts, 0..SPREAD_DRAWS))
         .normal(points.as_mut_slice());

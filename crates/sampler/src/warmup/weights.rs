@@ -51,10 +51,8 @@ impl Tails {
     /// Evaluates the target along every line.
     pub fn probe(target: &dyn Target, fit: &Gaussian) -> Result<Self, TargetError> {
         let (dimension, basis) = (fit.centre.len(), fit.basis());
-        let mut ridges: DMatrix<f64> = &basis * basis.transpose();
-        for (coordinate, mut ridge) in ridges.column_iter_mut().enumerate() {
-            ridge /= fit.sd(coordinate);
-        }
+        let ridges = fit.ridges(0..dimension);
+        let ridges = DMatrix::from_fn(dimension, dimension, |row, line| ridges.row(row)[line]);
         let peak = log_densities(target, 1, |_| fit.centre.clone())?[0];
         let mut lines: Vec<_> = (0..dimension)
             .flat_map(|i| {

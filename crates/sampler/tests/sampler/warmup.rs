@@ -127,16 +127,16 @@ fn starts_are_found_where_many_coordinates_must_be_shares() {
     assert!(chains.iter().flat_map(|chain| &chain.point).all(|x| (0.0..1.0).contains(x)));
 }
 
-/// A standard normal in two dimensions, whose second slope is multiplied by a factor.
+/// A standard normal in 50 dimensions, whose last slope is multiplied by a factor.
 struct Sloped(f64);
 
 impl Target for Sloped {
     fn dimension(&self) -> usize {
-        2
+        50
     }
 
     fn log_density(&self, points: &Lanes, out: &mut [f64]) -> Result<(), TargetError> {
-        gaussian(2).log_density(points, out)
+        gaussian(50).log_density(points, out)
     }
 
     fn has_gradient(&self) -> bool {
@@ -149,7 +149,7 @@ impl Target for Sloped {
         out: &mut [f64],
         slopes: &mut Lanes,
     ) -> Result<(), TargetError> {
-        for (row, factor) in [1.0, self.0].into_iter().enumerate() {
+        for (row, factor) in [1.0; 49].into_iter().chain([self.0]).enumerate() {
             slopes.row_mut(row).iter_mut().zip(points.row(row)).for_each(|(g, x)| *g = -factor * x);
         }
         self.log_density(points, out)
@@ -160,7 +160,7 @@ impl Target for Sloped {
 fn a_wrong_gradient_is_named() {
     assert!(start(&Sloped(1.0), Plan::default(), 8).cautions().is_empty());
     let wrong = Sloped(-1.0);
-    let (sampler, name) = (start(&wrong, Plan::default(), 8), &wrong.coordinate_names()[1]);
+    let (sampler, name) = (start(&wrong, Plan::default(), 8), &wrong.coordinate_names()[49]);
     assert!(matches!(sampler.cautions(), [caution] if caution.contains(name.as_str())));
 }
 
