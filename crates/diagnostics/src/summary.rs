@@ -81,6 +81,8 @@ pub struct Findings {
     pub(crate) iterations: usize,
     pub(crate) nan: Option<Occurrences>,
     pub(crate) infinite: Option<Occurrences>,
+    /// Whether every draw is the same infinity, as is the logarithm of what cannot happen.
+    pub(crate) always_infinite: bool,
     pub(crate) stragglers: Vec<Straggler>,
     /// Whether more than half of the chains never moved.
     pub(crate) mostly_frozen: bool,
@@ -172,6 +174,7 @@ impl Workspace {
         if units.is_none() {
             summary.findings.nan = Occurrences::of(draws, f64::is_nan);
             summary.findings.infinite = Occurrences::of(draws, f64::is_infinite);
+            summary.findings.always_infinite = draws.values.iter().all(|&x| x == draws.values[0]);
         }
         if draws.values.is_empty() || summary.findings.nan.is_some() {
             return summary;

@@ -74,7 +74,7 @@ impl Quantity<'_> {
         let findings = &self.summary.findings;
         match self.role {
             Role::Question => false,
-            Role::Derived => findings.infinite.is_some(),
+            Role::Derived => findings.infinite.is_some() && !findings.always_infinite,
             _ => findings.infinite.is_some() || findings.nan.is_some(),
         }
     }
@@ -155,7 +155,8 @@ pub fn judge(quantities: &[Quantity], criteria: &Criteria) -> Judgement {
     let mut rest = quantities.to_vec();
     let invalid = take(&mut rest, Quantity::is_invalid);
     let undefined = take(&mut rest, |q| {
-        q.summary.findings.nan.is_some() || q.summary.findings.infinite.is_some()
+        let findings = &q.summary.findings;
+        findings.nan.is_some() || (findings.infinite.is_some() && !findings.always_infinite)
     });
     let short = take(&mut rest, |q| q.summary.findings.iterations < MIN_ITERATIONS);
     let mut constant = take(&mut rest, |q| q.summary.rhat.is_none());

@@ -18,6 +18,7 @@ fn a_role_decides_what_a_constant_or_a_nan_means() {
         (vec![3.0; 1600], [(NotConverged, 1), (Converged, 1), (Converged, 0), (Converged, 1)]),
         (with(f64::NAN), [(Invalid, 1), (Converged, 1), (Invalid, 1), (Invalid, 1)]),
         (with(f64::NEG_INFINITY), [(Invalid, 1); 4]),
+        (vec![f64::NEG_INFINITY; 1600], [(Invalid, 1), (Converged, 1), (Invalid, 1), (Invalid, 1)]),
     ] {
         let summary = &summarize(Draws::new(&values, 8), None);
         for (role, outcome) in roles.into_iter().zip(outcomes) {
