@@ -32,6 +32,22 @@ impl Gaussian {
         entries.iter().fold(diagonal * stretched, |norm, &entry| libm::hypot(norm, entry))
     }
 
+    /// Replaces each x with the z for which x = centre + Lz.
+    pub(crate) fn whiten(&self, points: &mut Lanes) {
+        for (row, centre) in points.iter_rows_mut().zip(&self.centre) {
+            row.iter_mut().for_each(|x| *x -= centre);
+        }
+        self.factor.solve(points);
+    }
+
+    /// Replaces each z with centre + `spread` Lz.
+    pub(crate) fn place(&self, spread: f64, points: &mut Lanes) {
+        self.factor.multiply(points);
+        for (row, centre) in points.iter_rows_mut().zip(&self.centre) {
+            row.iter_mut().for_each(|x| *x = centre + spread * *x);
+        }
+    }
+
     /// In each lane, the line on which all coordinates follow one of `coordinates`: how far each
     /// moves on average when that one moves by its standard deviation.
     pub(crate) fn ridges(&self, coordinates: Range<usize>) -> Lanes {
@@ -109,9 +125,8 @@ impl Gaussian {
 
     /// The squared Mahalanobis distance of a point from the centre.
     pub(crate) fn squared_distance(&self, point: &[f64]) -> f64 {
-        let offset: Vec<f64> = point.iter().zip(&self.centre).map(|(x, c)| x - c).collect();
-        let mut lanes = Lanes::from_points(&[offset]);
-        self.factor.solve(&mut lanes);
+        let mut lanes = Lanes::from_points(&[&point[..self.centre.len()]]);
+        self.whiten(&mut lanes);
         lanes.lane(0).map(|z| z * z).sum()
     }
 }

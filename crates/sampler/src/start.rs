@@ -106,10 +106,7 @@ impl Landscape {
     ) -> Vec<Lanes> {
         let mut noise = Lanes::zeros(dimension, lanes);
         let around = |mode: &Gaussian, mut noise: Lanes| {
-            mode.factor.multiply(&mut noise);
-            for (row, centre) in noise.iter_rows_mut().zip(&mode.centre) {
-                row.iter_mut().for_each(|x| *x = centre + OVERDISPERSION * *x);
-            }
+            mode.place(OVERDISPERSION, &mut noise);
             noise
         };
         match init {

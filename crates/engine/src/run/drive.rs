@@ -26,7 +26,6 @@ impl Run<'_> {
             sink.set_columns(self.stored.specs())?;
         }
         // The check for funnels needs each trajectory's own acceptance probability.
-
         let automatic =
             if evidence.hamiltonian || evidence.cannot_pass() { 1 } else { thinning(time) };
         let thin = *self.state.thin.get_or_insert(self.settings.thin().unwrap_or(automatic));

@@ -31,7 +31,6 @@ impl Ray {
         stride: usize,
     ) -> f64 {
         let growth = libm::expm1(log_factor);
-
         match self {
             Self::Axis(at) => point[at * stride] += growth * (point[at * stride] - centre[*at]),
             Self::Ridge(at, shares) => {

@@ -174,10 +174,8 @@ struct Orbit<'a> {
 impl<'a> Orbit<'a> {
     fn new(fit: &'a Gaussian, points: &Lanes, step_sizes: &[f64], whitened: &'a mut Lanes) -> Self {
         whitened.reshape(fit.centre.len(), points.chains());
-        for ((z, x), centre) in whitened.iter_rows_mut().zip(points.iter_rows()).zip(&fit.centre) {
-            z.iter_mut().zip(x).for_each(|(z, x)| *z = x - centre);
-        }
-        fit.factor.solve(whitened);
+        whitened.iter_rows_mut().zip(points.iter_rows()).for_each(|(z, x)| z.copy_from_slice(x));
+        fit.whiten(whitened);
         let angles = step_sizes.iter().map(|&angle| libm::sincos(angle)).collect();
         Self { centre: &fit.centre, whitened, angles }
     }

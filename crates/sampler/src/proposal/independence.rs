@@ -23,10 +23,7 @@ impl Independence {
 
     /// Adds each lane's log q(x), up to a constant, to `total`. Overwrites `points`.
     pub(crate) fn add_log_density(&self, points: &mut Lanes, scale: &[f64], total: &mut [f64]) {
-        for (row, centre) in points.iter_rows_mut().zip(&self.fit.centre) {
-            row.iter_mut().for_each(|x| *x -= centre);
-        }
-        self.fit.factor.solve(points);
+        self.fit.whiten(points);
         dispatch!(level(), simd => self.add_spherical(simd, points, Some(scale), 1.0, total));
     }
 

@@ -212,12 +212,11 @@ impl Schedule {
         self.best.scale = plan.scale.unwrap_or(stage.tuned_scale());
 
         if plan.kind() == ProposalKind::Auto {
-            let seen = self.best.rays.len();
-            let found = stage.trace.heavy_rays(target, &self.best.fit, chains)?;
-            let new = Vec::from_iter(found.into_iter().filter(|ray| !self.best.rays.contains(ray)));
-            self.best.rays.extend(new);
+            let mut found = stage.trace.heavy_rays(target, &self.best.fit, chains)?;
+            found.retain(|ray| !self.best.rays.contains(ray));
+            self.best.rays.extend_from_slice(&found);
             // The pilots must reach those tails too, before their autocorrelation time is measured.
-            if self.best.rays.len() > seen && self.learning_room() > 0 {
+            if !found.is_empty() && self.learning_room() > 0 {
                 return Ok(self.tune(plan).into());
             }
         }

@@ -92,7 +92,7 @@ impl Schedule {
     }
 }
 
-/// Whether a few draws from a fit already shows that it cannot serve as a proposal. In many
+/// Whether a few draws from a fit already show that it cannot serve as a proposal. In many
 /// dimensions that spares the probes of its tails, which cost as much as a short run.
 pub(super) fn is_hopeless(
     target: &dyn Target,
@@ -107,10 +107,7 @@ pub(super) fn is_hopeless(
         .normal(points.as_mut_slice());
     let squares =
         Vec::from_iter((0..SPREAD_DRAWS).map(|k| points.lane(k).map(|z| z * z).sum::<f64>()));
-    fit.factor.multiply(&mut points);
-    for (row, centre) in points.iter_rows_mut().zip(&fit.centre) {
-        row.iter_mut().for_each(|x| *x += centre);
-    }
+    fit.place(1.0, &mut points);
     let mut weights = [0.0; SPREAD_DRAWS];
     target.log_density(&points, &mut weights)?;
     weights.iter_mut().zip(squares).for_each(|(weight, square)| *weight += square / 2.0);

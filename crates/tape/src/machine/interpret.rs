@@ -62,17 +62,18 @@ impl Program {
     pub fn run(&self, points: &Lanes, log_density: &mut [f64], outputs: &mut [f64]) {
         let mut scratch = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
         let Scratch { narrow, wide, frames } = &mut scratch;
-        let block = Block { points, first: 0, log_density, outputs };
         match points.width().is_multiple_of(WIDE) && self.registers <= MOST_WIDE_REGISTERS {
-            true => self.run_blocks(block, wide, frames),
-            false => self.run_blocks(block, narrow, frames),
+            true => self.run_blocks(points, log_density, outputs, wide, frames),
+            false => self.run_blocks(points, log_density, outputs, narrow, frames),
         }
         SPARE.with_borrow_mut(|spare| spare.push(scratch));
     }
 
     fn run_blocks<const WIDTH: usize>(
         &self,
-        Block { points, log_density, outputs, .. }: Block<'_>,
+        points: &Lanes,
+        log_density: &mut [f64],
+        outputs: &mut [f64],
         registers: &mut Vec<Row<WIDTH>>,
         frames: &mut Vec<(Lanes, Lanes)>,
     ) {
